@@ -1,0 +1,1 @@
+"""What is measured: data sets, shards, metrics, results, tables and plots."""

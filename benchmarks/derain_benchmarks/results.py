@@ -1,0 +1,111 @@
+"""Result files: everything that a report knows about a run."""
+
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+
+from pydantic import ValidationError
+
+from derain_benchmarks.errors import DataError
+from derain_benchmarks.schema import Record
+
+FIDELITY_METRICS = ("psnr_y", "ssim_y", "psnr_y_float", "ssim_y_downsampled", "psnr_rgb", "ssim_rgb")
+METRICS = (*FIDELITY_METRICS, "lpips_vgg")
+
+Colour = tuple[float, float, float]
+
+
+class Scores(Record):
+    """One set of weights on one test set. Every list has an entry for each of `names`."""
+
+    test_set: str
+    fingerprint: str  # of the whole test set's pixels
+    size: int  # of the whole test set; more than len(names) where a stated subset was scored
+    leaked: int | None  # test images whose background or rain layer was trained on; None where that is unknown
+    names: list[str]
+    backgrounds: list[str]  # equal for images that share a clean photo
+    metrics: dict[str, list[float]]
+    outputs_sha256: str  # of the pixels that were scored
+    airlight: list[Colour] | None = None  # as the method estimated it
+    true_airlight: list[Colour] | None = None  # known for synthetic scattering data
+
+
+class Training(Record):
+    """How one set of weights was made."""
+
+    steps: int
+    train_seconds: float
+    device: str
+    commit: str
+    curves: dict[str, list[tuple[int, float]]]  # (step, value), for `loss/TERM` and `validation/METRIC`
+
+
+class Trial(Record):
+    """One seed of a run."""
+
+    seed: int
+    weights_sha256: str | None = None
+    training: Training | None = None  # None for a method that was not trained here
+    scores: list[Scores]
+
+
+class Result(Record):
+    """`results/runs/RUN.json`."""
+
+    format: Literal[1] = 1
+    run: str
+    method: str  # free text from the user
+    train_set: str  # empty for a method that learns nothing
+    budget: str  # the name of the training recipe; empty for a method that was not trained here
+    recipe: dict[str, Any]  # the architecture, its config and the training settings
+    device: str  # that scored it
+    commit: str
+    trials: list[Trial]
+
+
+class PerceptualScores(Record):
+    """LPIPS of each image of the `Scores` with the same test set and hash."""
+
+    outputs_sha256: str
+    fingerprint: str
+    lpips_vgg: list[float]
+
+
+class Perceptual(Record):
+    """`results/lpips.json`: by run, then test set, for each run's first seed."""
+
+    format: Literal[1] = 1
+    runs: dict[str, dict[str, PerceptualScores]] = {}
+
+
+class Cost(Record):
+    """What one 512x512 image costs."""
+
+    parameters: int
+    macs: int | None  # None for an iterative classical method
+    latency_ms: float
+    device: str
+
+
+class Costs(Record):
+    """`results/costs.json`: by run."""
+
+    format: Literal[1] = 1
+    runs: dict[str, Cost] = {}
+
+
+Stored = TypeVar("Stored", bound=Record)
+
+
+def read(kind: type[Stored], path: Path) -> Stored:
+    """Open a stored JSON file, or say what is wrong with it."""
+    try:
+        return kind.model_validate_json(path.read_bytes())
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise DataError(f"{path}: {'.'.join(map(str, fault['loc']))} {fault['msg']}") from None
+
+
+def write(record: Record, path: Path) -> None:
+    """Store a record as JSON."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(record.model_dump_json() + "\n", encoding="utf-8")

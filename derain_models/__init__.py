@@ -1,0 +1,1 @@
+"""Deraining networks and inference. Knows no data set and no DVC."""

@@ -1,0 +1,78 @@
+"""What every architecture takes and gives. Images are float RGB in 0..1, shaped (N, 3, H, W)."""
+
+from typing import ClassVar, NamedTuple
+
+from pydantic import BaseModel, ConfigDict
+from torch import Tensor, nn
+
+
+class Config(BaseModel):
+    """An architecture's settings. They are stored in the header of its weights file."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Output(NamedTuple):
+    """A network's answer, in float32 and not yet clamped."""
+
+    clean: Tensor
+    rain: Tensor | None = None  # (N, 1 or 3, H, W)
+    transmission: Tensor | None = None  # (N, 1 or 3, H, W)
+    airlight: Tensor | None = None  # (N, 3, 1, 1)
+
+
+class Batch(NamedTuple):
+    """Training crops, with the airlight label (N, 3, 1, 1) of each crop's image where the run has labels."""
+
+    rainy: Tensor
+    clean: Tensor
+    airlight: Tensor | None = None
+
+
+class Trainable(nn.Module):
+    """Anything that the training loop can fit. It is built from its config alone."""
+
+    config_type: ClassVar[type[Config]] = Config
+    multiple: int = 1
+    """Height and width must be multiples of this. The inference wrapper pads to it."""
+
+    def loss(self, batch: Batch) -> dict[str, Tensor]:
+        """Named scalar terms, already weighted: the loop minimises their sum.
+
+        It runs under autocast and is captured in a CUDA graph, so it must not read a tensor's value on the host,
+        make a tensor from host data, or branch on data.
+        """
+        raise NotImplementedError
+
+    def learning_rate_scale(self, parameter_name: str) -> float:
+        """The factor on the run's learning rate for one parameter."""
+        return 1.0
+
+    def compile_blocks(self) -> None:
+        """Hand `torch.compile` the parts that gain from it."""
+        self.compile(dynamic=False)
+
+
+class Network(Trainable):
+    """A deraining method. One without parameters to learn has no loss."""
+
+    margin: int = 64
+    """Pixels of context around a tile, past which the input no longer visibly affects the output."""
+
+    def survey(self, rainy: Tensor) -> Tensor | None:
+        """What the method estimates once for a whole photo, such as its airlight, so that all tiles agree."""
+        return None
+
+    def forward(self, rainy: Tensor, survey: Tensor | None = None) -> Output:
+        """Derain. Without `survey`, a method that needs one takes it from `rainy`."""
+        raise NotImplementedError
+
+
+def centre(image: Tensor) -> Tensor:
+    """Map 0..1 to about -2..2, such that every 8-bit value is exact in bfloat16."""
+    return (image * 255 - 128) / 64
+
+
+def uncentre(centred: Tensor) -> Tensor:
+    """The inverse of `centre`, in float32."""
+    return (centred.float() * 64 + 128) / 255

@@ -1,0 +1,1 @@
+"""The wiring: parameters, training, stages and the command line."""

@@ -1,0 +1,1 @@
+"""One module for each `derain` verb, with `configure(parser)` and `run(arguments)`."""
