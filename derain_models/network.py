@@ -33,6 +33,7 @@ class Trainable(nn.Module):
     """Anything that the training loop can fit. It is built from its config alone."""
 
     config_type: ClassVar[type[Config]] = Config
+    config: Config
     multiple: int = 1
     """Height and width must be multiples of this. The inference wrapper pads to it."""
 
@@ -58,6 +59,10 @@ class Network(Trainable):
 
     margin: int = 64
     """Pixels of context around a tile, past which the input no longer visibly affects the output."""
+    tile: int = 512
+    """The side of a tile that keeps the activations under about 1 GB in float32."""
+    iterative: bool = False
+    """Whether it solves for each image, with control flow that no graph can capture."""
 
     def survey(self, rainy: Tensor) -> Tensor | None:
         """What the method estimates once for a whole photo, such as its airlight, so that all tiles agree."""

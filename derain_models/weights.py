@@ -19,12 +19,13 @@ HEADER_KEY = "derain"  # One key holds it all, because safetensors writes severa
 SHIPPED = Path(__file__).parent / "shipped"
 
 
-def save(network: Trainable, path: Path, *, architecture: str, config: Mapping[str, object], half: bool = False) -> None:
+def save(network: Trainable, path: Path, *, architecture: str, half: bool = False) -> None:
     """Write `network`. With `half`, its kernels and matrices are stored in float16."""
     tensors = {
         name: (tensor.half() if half and tensor.ndim > 1 else tensor).detach().cpu().contiguous()
         for name, tensor in network.state_dict().items()
     }
+    config = network.config.model_dump(mode="json")  # in full, so that a later change of defaults cannot alter it
     header = json.dumps({"format": FORMAT, "architecture": architecture, "config": config}, sort_keys=True)
     with replacing(path) as partial:
         partial.write_bytes(serialise(tensors, {HEADER_KEY: header}))

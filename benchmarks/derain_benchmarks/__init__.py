@@ -1,1 +1,13 @@
 """What is measured: data sets, shards, metrics, results, tables and plots."""
+
+import importlib
+from typing import Any
+
+_VERBS = {"score": "scoring", "score_each": "scoring", "inspect": "inspection", "audit": "leaks.audit"}
+
+
+def __getattr__(name: str) -> Any:
+    """The verbs load on first use, which keeps `derain --help` instant."""
+    if name not in _VERBS:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_VERBS[name]}"), name)

@@ -69,6 +69,9 @@ class PerceptualScores(Record):
     fingerprint: str
     lpips_vgg: list[float]
 
+    def describes(self, scores: Scores) -> bool:
+        return (self.outputs_sha256, self.fingerprint) == (scores.outputs_sha256, scores.fingerprint)
+
 
 class Perceptual(Record):
     """`results/lpips.json`: by run, then test set, for each run's first seed."""

@@ -1,0 +1,33 @@
+"""Telling from the pixels whether files hold two pictures side by side, and which half is the rainy one."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from PIL import Image
+
+from derain_benchmarks.data.samples import Half, Picture
+from derain_benchmarks.parallel import in_threads
+
+EXAMINED = 15
+
+
+def _compare_halves(picture: Picture) -> tuple[float, float]:
+    """How alike the halves' outlines are, and by how many grey levels the right one is rainier."""
+    grey = Image.fromarray(picture.whole()).convert("L")
+    width = grey.width // 2
+    if width < 8:
+        return 0.0, 0.0
+    halves = grey.crop((0, 0, width, grey.height)), grey.crop((grey.width - width, 0, grey.width, grey.height))
+    # Differences along rows only: a horizon makes the halves of any landscape alike down the columns.
+    left, right = (np.diff(np.asarray(half.resize((24, 24), Image.Resampling.BOX), float)).ravel() for half in halves)
+    likeness = left @ right / (np.linalg.norm(left) * np.linalg.norm(right) + 1e-9)
+    # Rain adds light, and adds vertical edges.
+    rain = [pixels.mean() + np.abs(np.diff(pixels)).mean() for pixels in (np.asarray(h, np.int16) for h in halves)]
+    return float(likeness), float(rain[1] - rain[0])
+
+
+def rainy_half(pictures: Sequence[Picture]) -> Half | None:
+    """The rainy half of side-by-side files, or None for ordinary photos."""
+    spread = pictures[:: -(-len(pictures) // EXAMINED)]
+    likeness, rainier = np.median(list(in_threads(_compare_halves, spread)), axis=0)
+    return None if likeness < 0.6 or rainier == 0 else "right" if rainier > 0 else "left"

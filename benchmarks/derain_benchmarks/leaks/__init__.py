@@ -1,0 +1,1 @@
+"""Finding test backgrounds and test rain in training data."""

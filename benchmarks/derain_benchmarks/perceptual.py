@@ -1,0 +1,67 @@
+"""LPIPS (Zhang et al. 2018) with the VGG-16 backbone, in float32 and bounded memory."""
+
+import os
+import warnings
+from collections.abc import Sequence
+from itertools import product
+
+import lpips
+import torch
+from huggingface_hub import hf_hub_download
+from safetensors import safe_open
+
+from derain_benchmarks.data.samples import Pixels
+from derain_benchmarks.errors import DataError
+
+BACKBONE = "timm/vgg16.tv_in1k"
+REVISION = "b8d8aa2dd860af9233c8c67385a8097fd6c35d3f"
+SMALLEST = 16
+HALO = 112  # The deepest layer sees 196 pixels. A multiple of 16 keeps every pooling grid in place.
+
+
+def _backbone_file() -> str:
+    try:
+        return os.environ.get("DERAIN_VGG16") or hf_hub_download(BACKBONE, "model.safetensors", revision=REVISION)
+    except OSError:
+        raise DataError(
+            f"LPIPS needs {BACKBONE} from huggingface.co, which could not be fetched; "
+            "point DERAIN_VGG16 at its model.safetensors, or turn LPIPS off"
+        ) from None
+
+
+class Lpips:
+    """The `lpips` package's metric. Tiles overlap by the receptive field, so tiling does not change the value."""
+
+    def __init__(self, device: str = "cpu", tile: int = 1024) -> None:
+        self.device, self.tile = device, tile
+        with warnings.catch_warnings(action="ignore"):  # It calls torchvision with a deprecated argument.
+            self.metric = lpips.LPIPS(net="vgg", pnet_rand=True, verbose=False)
+        with safe_open(_backbone_file(), "pt") as file:
+            names = self.metric.net.state_dict()
+            self.metric.net.load_state_dict({n: file.get_tensor(f"features.{n.partition('.')[2]}") for n in names})
+        self.metric.to(device, memory_format=torch.channels_last if device == "cpu" else torch.contiguous_format)
+
+    def _features(self, pixels: Pixels) -> list[torch.Tensor]:
+        image = torch.tensor(pixels, device=self.device)[None].permute(0, 3, 1, 2) / 127.5 - 1
+        if self.device != "cpu":
+            image = image.contiguous()
+        return [lpips.normalize_tensor(layer) for layer in self.metric.net(self.metric.scaling_layer(image))]
+
+    @torch.inference_mode()
+    def __call__(self, outputs: Sequence[Pixels], clean: Pixels, name: str = "the target") -> list[float]:
+        """The distance of each output from `clean`, whose features are computed once."""
+        height, width = clean.shape[:2]
+        if min(height, width) < SMALLEST:
+            raise DataError(f"{name} is {width}x{height}, smaller than the {SMALLEST}x{SMALLEST} that LPIPS needs")
+        totals = torch.zeros(len(outputs), dtype=torch.float64, device=self.device)
+        with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
+            for top, left in product(range(0, height, self.tile), range(0, width, self.tile)):
+                above, before = min(top, HALO), min(left, HALO)
+                window = slice(top - above, top + self.tile + HALO), slice(left - before, left + self.tile + HALO)
+                targets = self._features(clean[window])
+                for index, output in enumerate(outputs):
+                    for level, layer in enumerate(self._features(output[window])):
+                        distance = self.metric.lins[level]((layer - targets[level]) ** 2)[0, 0]
+                        core = distance[above >> level :, before >> level :][: self.tile >> level, : self.tile >> level]
+                        totals[index] += core.sum() / ((height >> level) * (width >> level))
+        return totals.tolist()

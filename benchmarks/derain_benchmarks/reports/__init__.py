@@ -1,0 +1,1 @@
+"""Tables, plots and pages. Tables and plots are functions of result files alone."""

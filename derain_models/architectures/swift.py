@@ -1,0 +1,99 @@
+"""Swift: a plain residual U-Net that never works at full resolution.
+
+It has no normalisation, bias or global pooling, so it costs convolutions alone and any tiling gives the same answer.
+"""
+
+from itertools import pairwise
+from typing import Annotated
+
+import torch
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+from torch import Tensor, nn
+from torch.nn import functional
+
+from derain_models.layers import convolution, starting_at_zero
+from derain_models.network import Batch, Config, Network, Output, centre
+
+
+class Level(Config):
+    channels: PositiveInt
+    down: NonNegativeInt  # residual blocks on the way down
+    up: NonNegativeInt = 0
+
+
+class SwiftConfig(Config):
+    levels: Annotated[tuple[Level, ...], Field(min_length=1)] = (  # at 1/2, 1/4, 1/8 and 1/16 of the size
+        Level(channels=48, down=2, up=2),
+        Level(channels=96, down=2, up=2),
+        Level(channels=192, down=2, up=1),
+        Level(channels=256, down=2),
+    )
+    error_floor: PositiveFloat = 1e-5  # The loss stops rewarding an image at about this squared error, 50 dB.
+
+
+class Residual(nn.Module):
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.first = convolution(channels, channels, bias=False)
+        self.second = starting_at_zero(convolution(channels, channels, bias=False))
+
+    def forward(self, features: Tensor) -> Tensor:
+        return self.second(torch.relu_(self.first(features))).add_(features)
+
+
+def _blocks(channels: int, count: int) -> nn.Sequential:
+    return nn.Sequential(*(Residual(channels) for _ in range(count)))
+
+
+class Swift(Network):
+    config_type = SwiftConfig
+    config: SwiftConfig
+    margin = 128
+    tile = 1024
+
+    def __init__(self, config: SwiftConfig) -> None:
+        super().__init__()
+        self.config = config
+        self.multiple = 2 ** len(config.levels)
+        widths = [level.channels for level in config.levels]
+        self.entry = convolution(16, widths[0], bias=False)
+        self.encoders = nn.ModuleList(_blocks(level.channels, level.down) for level in config.levels)
+        self.decoders = nn.ModuleList(_blocks(level.channels, level.up) for level in config.levels)
+        self.downs = nn.ModuleList(nn.Conv2d(a, b, 2, 2, bias=False) for a, b in pairwise(widths))
+        self.ups = nn.ModuleList(nn.ConvTranspose2d(b, a, 2, 2, bias=False) for a, b in pairwise(widths))
+        self.exit = starting_at_zero(convolution(widths[0], 16, bias=False))
+
+    def forward(self, rainy: Tensor, survey: Tensor | None = None) -> Output:
+        # Where every channel has clipped, the background is lost and must be painted in: say where that is.
+        clipped = ((rainy.amin(1, keepdim=True) - 0.98) * 50).clamp(0, 1)
+        features = self.entry(_fold(torch.cat([centre(rainy), clipped], 1)))
+        skips = [self.encoders[0](features)]
+        for down, encoder in zip(self.downs, self.encoders[1:], strict=True):
+            skips.append(encoder(down(skips[-1])))
+        features = self.decoders[-1](skips.pop())
+        for level in reversed(range(len(self.ups))):
+            features = self.decoders[level](self.ups[level](features).add_(skips.pop()))
+        layers = _unfold(self.exit(features)).float()
+        rain = layers[:, :1] / 4 + layers[:, 1:] / 8  # a grey layer and a smaller colour correction
+        return Output(rainy - rain, rain)
+
+    def loss(self, batch: Batch) -> dict[str, Tensor]:
+        """The mean over images of log MSE, which is their mean PSNR up to sign and scale."""
+        errors = functional.mse_loss(self(batch.rainy).clean, batch.clean, reduction="none").mean((1, 2, 3))
+        return {"log_mse": torch.log10(errors + self.config.error_floor).mean()}
+
+
+def _fold(image: Tensor) -> Tensor:
+    """Each 2x2 cell into channels. Unlike `pixel_unshuffle`, it stays channels-last on every device."""
+    count, channels, height, width = image.shape
+    cells = image.permute(0, 2, 3, 1).reshape(count, height // 2, 2, width // 2, 2 * channels)
+    return cells.transpose(2, 3).flatten(3).permute(0, 3, 1, 2)
+
+
+def _unfold(features: Tensor) -> Tensor:
+    count, channels, height, width = features.shape
+    cells = features.permute(0, 2, 3, 1).reshape(count, height, width, 2, channels // 2)
+    return cells.transpose(2, 3).reshape(count, 2 * height, 2 * width, channels // 4).permute(0, 3, 1, 2)
+
+
+NETWORK = Swift

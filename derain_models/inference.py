@@ -1,0 +1,170 @@
+"""The one wrapper that runs a network: it owns padding, tiling, precision and clamping."""
+
+import copy
+from collections.abc import Callable
+from itertools import pairwise, product
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+from torch.nn import functional
+
+from derain_models import devices
+from derain_models.errors import ModelError
+from derain_models.network import Network, Output
+
+MOSAIC, PATCH = 4, 192  # A tiled photo is surveyed through 4 x 4 patches, which keeps the rain at its own scale.
+
+Images = NDArray[Any]
+"""(N, H, W, 3): uint8, uint16, or floats in 0..1."""
+
+
+class Derainer:
+    """Derains images of any size.
+
+    Args:
+        network: it is copied, not changed.
+        device: `auto`, `cpu` or `cuda`.
+        half: use float16 on a GPU. Scores are taken without it.
+        tile: the side of a tile, in place of the network's own.
+        replay: on a GPU, keep a CUDA graph for the latest input size. It pays from about ten images of one size.
+        compile: pass the network to `torch.compile`. It pays on a GPU from some thousands of images of one size.
+    """
+
+    def __init__(
+        self,
+        network: Network,
+        device: str | torch.device = "auto",
+        *,
+        half: bool = True,
+        tile: int | None = None,
+        replay: bool = False,
+        compile: bool = False,
+    ) -> None:
+        self.device = devices.choose(device)
+        on_gpu = self.device.type == "cuda"
+        self.network = copy.deepcopy(network).eval().requires_grad_(False)
+        self.network.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.half = half and on_gpu and not network.iterative
+        for layer in self.network.modules():
+            if self.half and isinstance(layer, nn.Conv2d | nn.ConvTranspose2d):
+                layer.half()
+        if compile:
+            self.network.compile_blocks()
+        self.tile = tile or network.tile * (2 if on_gpu else 1)
+        self.replay = replay and on_gpu and not network.iterative
+        self._captured: tuple[Tensor, torch.cuda.CUDAGraph, Output] | None = None
+
+    def _autocast(self) -> torch.autocast:
+        return torch.autocast(self.device.type, torch.float16, enabled=self.half, cache_enabled=False)
+
+    def _run(self, rainy: Tensor, survey: Tensor | None = None) -> Output:
+        (height, width), multiple = rainy.shape[2:], self.network.multiple
+        padded = rainy
+        if height % multiple or width % multiple:
+            padded = functional.pad(rainy, (0, -width % multiple, 0, -height % multiple), "replicate")
+        with self._autocast():
+            output = self.network(padded.contiguous(memory_format=torch.channels_last), survey)
+        clean, rain, transmission = (None if part is None else part[..., :height, :width] for part in output[:3])
+        assert clean is not None
+        return Output(clean.float().clamp(0, 1), rain, transmission, output.airlight)
+
+    @torch.inference_mode()
+    def whole(self, rainy: Tensor) -> Output:
+        """Derain (N, 3, H, W) on this device in one piece. Under `replay`, the next call overwrites the output."""
+        if not self.replay:
+            return self._run(rainy)
+        if self._captured is None or self._captured[0].shape != rainy.shape:
+            self._captured = None
+            held, graph = rainy.clone(), torch.cuda.CUDAGraph()
+            self._run(held)
+            with torch.cuda.graph(graph, capture_error_mode="thread_local"):
+                self._captured = held, graph, self._run(held)
+        held, graph, output = self._captured
+        held.copy_(rainy)
+        graph.replay()
+        return output
+
+    def fits(self, height: int, width: int) -> int:
+        """How many images of this size go through the network at once; 0 if one must be tiled."""
+        return (self.tile + 2 * self.network.margin) ** 2 // (height * width)
+
+    def _upload(self, images: Images) -> Tensor:
+        tensor = torch.from_numpy(np.require(images, requirements="CW")).to(self.device).permute(0, 3, 1, 2)
+        return tensor.float() if images.dtype.kind == "f" else tensor.float() / np.iinfo(images.dtype).max
+
+    def _spans(self, length: int) -> list[tuple[slice, slice, slice]]:
+        """For each tile along one axis: what it reads, what it keeps of that, and where that goes."""
+        multiple = self.network.multiple
+        margin, count = -(-self.network.margin // multiple) * multiple, -(-length // self.tile)
+        edges = sorted({length * index // count // multiple * multiple for index in range(count)} | {length})
+        return [
+            (
+                slice(first := max(0, start - margin), stop + margin),
+                slice(start - first, stop - first),
+                slice(start, stop),
+            )
+            for start, stop in pairwise(edges)
+        ]
+
+    def _survey(self, image: Images) -> Tensor | None:
+        rows, columns = (
+            np.arange(side)
+            if side <= MOSAIC * PATCH
+            else (np.linspace(0, side - PATCH, MOSAIC, dtype=int)[:, None] + np.arange(PATCH)).ravel()
+            for side in image.shape[1:3]
+        )
+        with self._autocast():
+            return self.network.survey(self._upload(image[:, rows[:, None], columns]))
+
+    @torch.inference_mode()
+    def __call__(
+        self, images: Images, *, maps: bool = False, on_tile: Callable[[float], object] | None = None
+    ) -> dict[str, NDArray[Any]]:
+        """`clean` in the type of `images`, and `airlight` (N, 3) if the network has one.
+
+        With `maps`, also 8-bit `rain` and, if the network has one, `transmission`.
+        """
+        count, height, width = images.shape[:3]
+        found: dict[str, NDArray[Any]] = {}
+
+        def keep(rainy: Tensor, output: Output, part: tuple[slice, slice], place: tuple[slice, ...]) -> None:
+            if output.clean.isnan().any():
+                raise ModelError("the network's output is not a number: its weights are damaged, or the input is")
+            layers = {"clean": output.clean}
+            if maps:
+                layers["rain"] = rainy - output.clean if output.rain is None else output.rain
+                layers |= {} if output.transmission is None else {"transmission": output.transmission}
+            for name, layer in layers.items():
+                dtype = images.dtype if name == "clean" else np.dtype(np.uint8)
+                if name not in found:
+                    found[name] = np.empty((count, height, width, layer.shape[1]), dtype)
+                found[name][place] = _download(layer[(..., *part)], dtype)
+            if output.airlight is not None:
+                airlight = output.airlight.flatten(1).float().cpu().numpy()
+                found.setdefault("airlight", np.empty((count, 3), np.float32))[place[0]] = airlight
+
+        if together := self.fits(height, width):
+            for start in range(0, count, together):
+                rainy = self._upload(images[start : start + together])
+                keep(rainy, self.whole(rainy), (slice(None), slice(None)), (slice(start, start + together),))
+            return found
+        tiles = list(product(self._spans(height), self._spans(width)))
+        for index in range(count):
+            one = slice(index, index + 1)
+            survey = self._survey(images[one])
+            for down, across in tiles:
+                rainy = self._upload(images[one, down[0], across[0]])
+                keep(rainy, self._run(rainy, survey), (down[1], across[1]), (one, down[2], across[2]))
+                if on_tile:
+                    on_tile(1 / len(tiles))
+        return found
+
+
+def _download(layer: Tensor, dtype: np.dtype[Any]) -> NDArray[Any]:
+    layer = layer.permute(0, 2, 3, 1).float()
+    if dtype.kind != "f":
+        layer = (layer.clamp(0, 1) * np.iinfo(dtype).max).round().to(torch.uint8 if dtype == np.uint8 else torch.int32)
+    return layer.cpu().numpy()

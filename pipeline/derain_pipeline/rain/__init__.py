@@ -1,0 +1,1 @@
+"""Seeded rain, made a batch at a time on the training device."""

@@ -1,0 +1,100 @@
+"""The styles of rain that `params.yaml` can name."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from derain_models.scattering import scatter
+from derain_pipeline.rain import camera
+from derain_pipeline.rain.dice import Dice
+from derain_pipeline.rain.streaks import Streaks, sheets, smooth_field
+
+LIGHT = Streaks(2, length=(12, 45), width=(0.5, 1.0), coverage=(0.04, 0.15), brightness=(0.35, 0.7), spread=0.05)
+HEAVY = Streaks(4, length=(20, 60), width=(0.6, 1.4), coverage=(0.15, 0.4), brightness=(0.4, 0.8), spread=0.5)
+WIDE = Streaks(2, length=(30, 80), width=(1.3, 3.0), coverage=(0.15, 0.5), brightness=(0.4, 0.9), spread=0.1)
+FINE = Streaks(2, length=(5, 60), width=(0.35, 1.0), coverage=(0.05, 12), brightness=(0.12, 0.9), spread=0.15)
+BOLD = Streaks(2, length=(10, 120), width=(0.45, 3.0), coverage=(0.015, 1), brightness=(0.12, 1.1), spread=0.25)
+
+
+class Rained(NamedTuple):
+    rainy: Tensor
+    clean: Tensor
+    airlight: Tensor | None = None  # where the picture follows the scattering model
+
+
+Style = Callable[[Tensor, Tensor, Dice], Rained]
+"""Takes clean pictures, real rain layers (N, 1, H, W; zero where there is none) and dice."""
+
+
+def _size(image: Tensor) -> tuple[int, int]:
+    return image.shape[2], image.shape[3]
+
+
+def _layer(streaks: Streaks, clean: Tensor, dice: Dice) -> Tensor:
+    return sheets(streaks, dice.uniform(-0.5, 0.5), _size(clean), dice).sum(1, keepdim=True)
+
+
+def light(clean: Tensor, layer: Tensor, dice: Dice) -> Rained:
+    return Rained(clean + _layer(LIGHT, clean, dice), clean)
+
+
+def heavy(clean: Tensor, layer: Tensor, dice: Dice) -> Rained:
+    return Rained(clean + _layer(HEAVY, clean, dice), clean)
+
+
+def _scattered(clean: Tensor, transmission: Tensor, dice: Dice) -> Rained:
+    airlight = dice.uniform(0.75, 0.97) + dice.uniform(-0.03, 0.03, (3, 1, 1))
+    return Rained(scatter(clean, transmission, airlight), clean, airlight)
+
+
+def wide(clean: Tensor, layer: Tensor, dice: Dice) -> Rained:
+    """Wide, blurred streaks and a veil, after the scattering model. With white airlight it is a screen blend."""
+    veil = dice.uniform(0.05, 0.25) * (0.5 + smooth_field(_size(clean), dice))
+    return _scattered(clean, torch.exp(-veil - _layer(WIDE, clean, dice)), dice)
+
+
+def haze(clean: Tensor, layer: Tensor, dice: Dice) -> Rained:
+    depth = 0.5 + smooth_field(_size(clean), dice)
+    return _scattered(clean, torch.exp(-dice.uniform(0.3, 0.9) * depth), dice)
+
+
+def varied(clean: Tensor, layer: Tensor, dice: Dice) -> Rained:
+    """Every slant, length, width, blur, brightness and density, under three blends, through a camera."""
+    clean, size = camera.vary_scene(clean, dice), _size(clean)
+    slant = dice.uniform(-1, 1)
+    slant = 0.45 * slant + 0.75 * slant**5  # up to 69 degrees, and mostly under 25
+    made = torch.cat([sheets(FINE, slant, size, dice), sheets(BOLD, slant, size, dice)], 1)
+    present = dice.uniform(shape=(4, 1, 1))
+    made = made * ((present < 0.4) | (present == present.amin(1, keepdim=True)))
+    # Image editors make rain by raising the black point of blurred noise, which breaks it into uneven dashes.
+    made = (made - made.mean((2, 3), keepdim=True) * dice.chance(0.5, (4, 1, 1)) * dice.uniform(0, 1.3)).clamp(min=0)
+    real = camera.warp(layer, dice.log_uniform(0.7, 2), dice.uniform(-0.5, 0.5)).clamp(min=0) * dice.uniform(0.25, 1)
+    use_real = dice.chance(0.2) & (layer.amax((2, 3), keepdim=True) > 0)
+    rain = torch.where(use_real, real, made.sum(1, keepdim=True))
+    rain = rain * (1 - dice.chance(0.35) * smooth_field(size, dice))
+    rain = rain + dice.chance(0.15) * dice.uniform(0, 1) * rain.mean((2, 3), keepdim=True)  # a veil, as thick as it
+    tint = 1 + dice.chance(0.3) * dice.uniform(-0.08, 0.08, (3, 1, 1))
+    airlight = torch.where(dice.chance(0.7), 1, dice.uniform(0.7, 1)) * tint
+    rainy = torch.where(dice.chance(0.3), clean + rain * tint, scatter(clean, 1 - rain.clamp(max=0.95), airlight))
+    return Rained(*camera.photograph(rainy.clamp(0, 1), clean, dice))
+
+
+def dry(clean: Tensor, layer: Tensor, dice: Dice) -> Rained:
+    """No rain: the network must leave the photo alone."""
+    clean = torch.where(dice.chance(0.7), clean, camera.vary_scene(clean, dice))
+    return Rained(clean, clean)
+
+
+def none(clean: Tensor, layer: Tensor, dice: Dice) -> Rained:
+    """The photos exactly as they are."""
+    return Rained(clean, clean)
+
+
+STYLES: dict[str, Style] = {style.__name__: style for style in (light, heavy, wide, haze, varied, dry, none)}
+
+
+def to_eight_bits(image: Tensor) -> Tensor:
+    """Clamp, and round to the values that a file can hold."""
+    return (image.clamp(0, 1) * 255).round() / 255

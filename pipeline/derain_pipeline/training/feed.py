@@ -1,0 +1,71 @@
+"""Batches from a mix: its pairs, their rain over other photos, and fresh rain."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import torch
+
+from derain_benchmarks.data import shards
+from derain_benchmarks.data.samples import Sample
+from derain_models.network import Batch
+from derain_pipeline.rain.dice import Dice
+from derain_pipeline.rain.styles import STYLES, to_eight_bits
+from derain_pipeline.training.pool import Pool
+from derain_pipeline.training.recipe import Recipe
+
+Labels = Mapping[str, Sequence[float]]
+
+
+class Feed:
+    """Call it for a batch. It launches the same kernels every time, so a CUDA graph can hold it.
+
+    Airlight `labels` belong to fixed pairs, so with them nothing is remixed or synthesised.
+    """
+
+    def __init__(self, folder: Path, recipe: Recipe, dice: Dice, seed: int, labels: Labels | None = None) -> None:
+        manifest = shards.manifest(folder)
+        self.dice, self.labelled = dice, labels is not None
+        self.remixed = not self.labelled and any(part.remix for part in manifest.parts.values())
+        self.synthetic = {} if self.labelled else manifest.synthetic
+
+        def traits(sample: Sample) -> list[float]:
+            part = manifest.parts[shards.source_of(sample)]
+            return [part.share / part.count, part.remix, *(labels[sample.name] if labels else ())]
+
+        splits = ["train", "photos"] if self.remixed or self.synthetic else ["train"]
+        sizes = {split: sum(shard.pixel_bytes for shard in manifest.splits[split]) for split in splits}
+        self.pools = [
+            Pool(
+                folder,
+                split,
+                dice,
+                crop=recipe.crop,
+                seed=seed,
+                budget=recipe.resident_gb * 1e9 * size / sum(sizes.values()),
+                traits=traits if split == "train" else lambda _: (1,),
+            )
+            for split, size in sizes.items()
+        ]
+
+    def advance(self, step: int) -> None:
+        for pool in self.pools:
+            pool.advance(step)
+
+    def __call__(self) -> Batch:
+        pairs, traits = self.pools[0].crops()
+        rainy, clean = pairs.chunk(2, 1)
+        if len(self.pools) > 1:
+            photos, remix = self.pools[1].crops()[0], traits[:, :1]
+            layer = (rainy - clean).amax(1, keepdim=True).clamp(min=0) * (remix > 0)
+            layer = torch.where(self.dice.chance(0.5), layer.flip(2), layer)
+            if self.remixed:
+                chosen = self.dice.chance(remix)
+                rainy, clean = torch.where(chosen, photos + layer, rainy), torch.where(chosen, photos, clean)
+            draw, taken = self.dice.uniform(), 0.0
+            for style, share in self.synthetic.items():
+                made, chosen = STYLES[style](photos, layer, self.dice), (taken <= draw) & (draw < taken + share)
+                rainy, clean = torch.where(chosen, made.rainy, rainy), torch.where(chosen, made.clean, clean)
+                taken += share
+            rainy, clean = to_eight_bits(rainy), to_eight_bits(clean)
+        rainy, clean = (image.contiguous(memory_format=torch.channels_last) for image in (rainy, clean))
+        return Batch(rainy, clean, traits[:, 1:] if self.labelled else None)

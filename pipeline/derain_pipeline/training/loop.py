@@ -1,0 +1,132 @@
+"""The training loop of every network."""
+
+import hashlib
+import inspect
+import math
+import time
+from contextlib import ExitStack
+from pathlib import Path
+
+import torch
+from torch import distributed
+from tqdm import tqdm
+
+from derain_benchmarks.data import shards
+from derain_models.network import Network, Trainable
+from derain_pipeline.errors import PipelineError
+from derain_pipeline.training import checkpoints, processes
+from derain_pipeline.training.checkpoints import Progress
+from derain_pipeline.training.feed import Feed, Labels
+from derain_pipeline.training.recipe import Machine, Recipe
+from derain_pipeline.training.step import EAGER_STEPS, Step
+from derain_pipeline.training.validation import Validation
+
+CURVE_POINTS = 50
+MOST_STEPS_UNCHECKED = 500
+COMPILING_PAYS_FROM = 1e9  # pixels seen: about a minute of PMG on an H100
+
+
+def identity(network: Trainable, mix: Path, *settings: object) -> str:
+    """A hash of all that decides a run's weights: its start, settings, data and code."""
+    state = hashlib.sha256(repr((network.config, *settings)).encode() + (mix / shards.MANIFEST).read_bytes())
+    pipeline, models = Path(__file__).parents[1], Path(inspect.getfile(Trainable)).parent
+    files = {Path(inspect.getfile(type(module))) for module in network.modules()}
+    files |= {
+        *pipeline.glob("training/*.py"),
+        *pipeline.glob("rain/*.py"),
+        models / "layers.py",
+        models / "scattering.py",
+    }
+    for code in sorted(file.read_bytes() for file in files):
+        state.update(code)
+    for tensor in network.state_dict().values():
+        state.update(tensor.cpu().contiguous().numpy().tobytes())
+    return state.hexdigest()[:20]
+
+
+def prepare(network: Trainable, recipe: Recipe, machine: Machine, device: torch.device) -> None:
+    """Put the network on its device, in the form that trains fastest there."""
+    network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+    torch.backends.cudnn.benchmark = True
+    torch.set_flush_denormal(True)
+    pays = device.type == "cuda" and recipe.steps * recipe.batch * recipe.crop**2 >= COMPILING_PAYS_FROM
+    if pays if machine.compile == "auto" else machine.compile:
+        torch._dynamo.config.recompile_limit = 64
+        network.compile_blocks()
+
+
+def fit(
+    network: Trainable,
+    mix: Path,
+    recipe: Recipe,
+    *,
+    seed: int,
+    machine: Machine,
+    device: torch.device,
+    checkpoint_folder: Path,
+    labels: Labels | None = None,
+) -> Progress:
+    """Train `network` on the shards in `mix`, continuing from a checkpoint of this very run if there is one."""
+    checkpoint = checkpoint_folder / f"{identity(network, mix, recipe, seed, labels)}.safetensors"
+    feed = Feed(mix, recipe, processes.own_dice(recipe.batch, device), seed, labels)
+    prepare(network, recipe, machine, device)
+    step = Step(network, feed, recipe, seed, device)
+    progress = checkpoints.resume(checkpoint, network, step.optimisers)
+    if progress.step == recipe.steps:
+        return progress
+    feed.advance(progress.step)
+    validates = isinstance(network, Network) and recipe.validations and processes.leads()
+    validation = Validation(mix, device) if validates else None
+    validate_at = {math.ceil(recipe.steps * (n + 1) / recipe.validations) for n in range(recipe.validations)}
+    interval = min(math.ceil(recipe.steps / CURVE_POINTS), MOST_STEPS_UNCHECKED)
+    bar = tqdm(
+        desc=checkpoint_folder.name,
+        total=recipe.steps,
+        initial=progress.step,
+        mininterval=2,
+        disable=not processes.leads(),
+    )
+    with bar, ExitStack() as held:
+        clock = saved = time.perf_counter()
+        for number in range(progress.step, recipe.steps):
+            feed.advance(number)
+            step(number)
+            bar.update()
+            if step.calls == EAGER_STEPS + 1:
+                asked = time.perf_counter()
+                held.enter_context(processes.turn())
+                clock += time.perf_counter() - asked
+            done = number + 1
+            if done % interval and done not in validate_at and done < recipe.steps:
+                continue
+            points = _mean_losses(step, done - progress.step)
+            if (
+                not all(map(math.isfinite, points.values()))
+                or not torch.nn.utils.get_total_norm(step.parameters).isfinite()
+            ):
+                kept = (
+                    f"its last good checkpoint is {checkpoint}" if checkpoint.exists() else "it has no checkpoint yet"
+                )
+                raise PipelineError(
+                    f"{checkpoint_folder.name} diverged by step {done}; {kept}. Lower its learning rate"
+                )
+            if validation and done in validate_at and isinstance(network, Network):
+                points |= {f"validation/{name}": value for name, value in validation(network).items()}
+            for name, value in points.items():
+                progress.curves.setdefault(name, []).append((done, float(f"{value:.5g}")))
+            shown = {name: curve[-1][1] for name, curve in progress.curves.items() if name.count("/") == 1}
+            bar.set_postfix({name.removeprefix("loss/"): value for name, value in shown.items()}, refresh=False)
+            now = time.perf_counter()
+            progress.step, progress.seconds, clock = done, progress.seconds + now - clock, now
+            if processes.leads() and (now - saved >= machine.checkpoint_seconds or done == recipe.steps):
+                checkpoints.save(checkpoint, network, step.optimisers, progress)
+                saved = now
+    return progress
+
+
+def _mean_losses(step: Step, steps: int) -> dict[str, float]:
+    if distributed.is_initialized():
+        distributed.all_reduce(step.totals)
+    means = (step.totals / (steps * processes.count())).tolist()
+    step.totals.zero_()
+    return {f"loss/{term}": mean for term, mean in zip(step.terms, means, strict=True)}

@@ -1,0 +1,41 @@
+"""How long and how hard a network is trained."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+
+from derain_benchmarks.schema import Record
+
+Decay = Annotated[float, Field(ge=0, lt=1)]
+
+
+class Recipe(Record):
+    steps: PositiveInt
+    batch: PositiveInt  # over all processes
+    crop: Annotated[int, Field(gt=0, multiple_of=16)]
+    optimiser: Literal["adamw", "muon"] = "muon"
+    learning_rate: PositiveFloat = 1e-3  # AdamW's
+    muon_rate: PositiveFloat = 5e-3  # for the hidden convolutions, under `muon`
+    weight_decay: NonNegativeFloat = 0
+    betas: tuple[Decay, Decay] = (0.9, 0.99)
+    schedule: Literal["linear", "tenths", "constant"] = "linear"
+    warm_up: NonNegativeInt = 30  # steps
+    clip: PositiveFloat | None = 1  # the gradient's norm
+    precision: Literal["auto", "float32"] = "auto"  # `auto` is bfloat16 where the hardware has it
+    resident_gb: PositiveFloat = 4  # A mix that is larger than this, decoded, is streamed.
+    validations: NonNegativeInt = 8
+
+    def rate_factor(self, step: int) -> float:
+        """`linear` falls to zero over the last 70%. `tenths` is PMG's: a tenth at 60%, and again at 80%."""
+        done = step / self.steps
+        decay = {"linear": min(1, (1 - done) / 0.7), "tenths": 0.1 ** ((done >= 0.6) + (done >= 0.8)), "constant": 1}
+        return decay[self.schedule] * min(1, (step + 1) / (self.warm_up + 1))
+
+
+class Machine(Record):
+    """Where the work runs. Changing it reruns nothing."""
+
+    device: str = "auto"
+    processes: PositiveInt = 1  # More than one trains under torchrun, a GPU each.
+    compile: Literal["auto"] | bool = "auto"
+    checkpoint_seconds: NonNegativeFloat = 30
