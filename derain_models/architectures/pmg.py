@@ -9,6 +9,7 @@ from torch.nn import functional
 
 from derain_models.layers import convolution, starting_at_zero
 from derain_models.network import Batch, Config, Network, Output, centre, uncentre
+from derain_models.resampling import add_nearest, bilinear, halve
 
 SLOPE = 0.2
 
@@ -28,41 +29,6 @@ def activate(features: Tensor) -> Tensor:
     return functional.leaky_relu(features, SLOPE, inplace=True)
 
 
-def _cells(features: Tensor) -> Tensor:
-    """(N, H/2, 2, W/2, 2, C). Pooling and upsampling then are a reduction and a broadcast, which compile well."""
-    count, channels, height, width = features.shape
-    return features.permute(0, 2, 3, 1).reshape(count, height // 2, 2, width // 2, 2, channels)
-
-
-def halve(features: Tensor, *, maximum: bool) -> Tensor:
-    if torch.compiler.is_compiling() and not torch.compiler.is_exporting():
-        return (_cells(features).amax((2, 4)) if maximum else _cells(features).mean((2, 4))).permute(0, 3, 1, 2)
-    return functional.max_pool2d(features, 2) if maximum else functional.avg_pool2d(features, 2)
-
-
-def add_nearest(fine: Tensor, coarse: Tensor) -> Tensor:
-    """`fine`, plus `coarse` upsampled by 2."""
-    summed = _cells(fine) + coarse.permute(0, 2, 3, 1)[:, :, None, :, None]
-    return summed.flatten(3, 4).flatten(1, 2).permute(0, 3, 1, 2)
-
-
-def bilinear(coarse: Tensor, factor: int) -> Tensor:
-    """Bilinear upsampling. Compiled, it is two matrix products, whose gradient needs no atomic additions."""
-    if not torch.compiler.is_compiling() or torch.compiler.is_exporting():
-        with torch.autocast(coarse.device.type, enabled=False):  # Autocast would widen it to float32.
-            return functional.interpolate(coarse, scale_factor=factor, mode="bilinear")
-    count, channels, height, width = coarse.shape
-
-    def weights(size: int) -> Tensor:
-        places = ((torch.arange(size * factor, device=coarse.device) + 0.5) / factor - 0.5).clamp(0, size - 1)
-        return (1 - (places[:, None] - torch.arange(size, device=coarse.device)).abs()).relu().to(coarse.dtype)[None]
-
-    rows = coarse.permute(0, 2, 3, 1).reshape(count * height, width, channels)
-    wide = torch.bmm(weights(width).expand(count * height, -1, -1), rows).reshape(count, height, -1)
-    fine = torch.bmm(weights(height).expand(count, -1, -1), wide)
-    return fine.reshape(count, height * factor, width * factor, channels).permute(0, 3, 1, 2)
-
-
 class MultiScaleBlock(nn.Module):
     """The MSRB. Its 1x1 convolution is applied to each scale before upsampling: the same function, at less cost."""
 
@@ -73,6 +39,9 @@ class MultiScaleBlock(nn.Module):
         self.fuse = convolution(3 * width, width, 1) if config.multi_scale else None
         self.first = convolution(width, width)
         self.second = convolution(width, width)
+        for layer in (self.fuse, self.first):
+            if layer:
+                nn.init.kaiming_normal_(layer.weight, SLOPE)
         with torch.no_grad():  # Nearly the identity at first. Exactly zero would sit on the activation's flat side.
             for parameter in self.second.parameters():
                 parameter *= 0.1

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from derain_benchmarks.data.samples import Pixels
 from derain_models.scattering import scatter
 from derain_pipeline.rain import camera
 from derain_pipeline.rain.dice import Dice
@@ -98,3 +99,14 @@ STYLES: dict[str, Style] = {style.__name__: style for style in (light, heavy, wi
 def to_eight_bits(image: Tensor) -> Tensor:
     """Clamp, and round to the values that a file can hold."""
     return (image.clamp(0, 1) * 255).round() / 255
+
+
+def rain_on(photo: Pixels, style: str, seed: int) -> tuple[Pixels, Pixels, list[float] | None]:
+    """Rainy, clean and the true airlight. In float64, rounding does not depend on the CPU."""
+    clean = torch.tensor(photo, dtype=torch.float64).permute(2, 0, 1)[None] / 255
+    torch.manual_seed(seed)
+    made = STYLES[style](clean, torch.zeros_like(clean[:, :1]), Dice(1, slice(None), clean.device, clean.dtype))
+    rainy, target = (
+        (image[0].permute(1, 2, 0).clamp(0, 1) * 255).round().byte().numpy() for image in made[:2] if image is not None
+    )
+    return rainy, target, None if made.airlight is None else made.airlight.flatten().round(decimals=4).tolist()

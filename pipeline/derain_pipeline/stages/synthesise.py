@@ -8,7 +8,6 @@ from pathlib import Path
 
 import numpy as np
 import skimage
-import torch
 from PIL import Image
 
 from derain_benchmarks.data import reading, trees
@@ -18,8 +17,7 @@ from derain_benchmarks.parallel import in_threads
 from derain_pipeline import workspace
 from derain_pipeline.errors import PipelineError
 from derain_pipeline.params import Params, Synthetic
-from derain_pipeline.rain.dice import Dice
-from derain_pipeline.rain.styles import STYLES
+from derain_pipeline.rain.styles import rain_on
 
 
 def _photos(settings: Params, recipe: Synthetic) -> dict[str, Picture]:
@@ -30,17 +28,6 @@ def _photos(settings: Params, recipe: Synthetic) -> dict[str, Picture]:
     if unknown := [name for name in recipe.bundled if name not in bundled]:
         raise PipelineError(f"bundled: {unknown[0]} is not one of {', '.join(bundled)}")
     return {name: bundled[name] for name in recipe.bundled}
-
-
-def rain_on(photo: Pixels, style: str, seed: int) -> tuple[Pixels, Pixels, list[float] | None]:
-    """Rainy, clean and the true airlight. In float64, rounding does not depend on the CPU."""
-    clean = torch.tensor(photo, dtype=torch.float64).permute(2, 0, 1)[None] / 255
-    torch.manual_seed(seed)
-    made = STYLES[style](clean, torch.zeros_like(clean[:, :1]), Dice(1, slice(None), clean.device, clean.dtype))
-    rainy, target = (
-        (image[0].permute(1, 2, 0).clamp(0, 1) * 255).round().byte().numpy() for image in made[:2] if image is not None
-    )
-    return rainy, target, None if made.airlight is None else made.airlight.flatten().round(decimals=4).tolist()
 
 
 def run(settings: Params, name: str) -> None:

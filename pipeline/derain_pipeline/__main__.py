@@ -1,0 +1,5 @@
+"""`python -m derain_pipeline` is the `derain` command."""
+
+from derain_pipeline.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""The speed benchmarks. Each measures our code and its baseline in one run."""
