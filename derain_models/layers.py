@@ -1,7 +1,5 @@
 """Pieces that several architectures share."""
 
-from collections.abc import Iterator
-
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -20,8 +18,19 @@ def starting_at_zero(layer: nn.Conv2d) -> nn.Conv2d:
     return layer
 
 
-def convolutions(module: nn.Module) -> Iterator[nn.Conv2d]:
-    return (layer for layer in module.modules() if isinstance(layer, nn.Conv2d))
+class ImageConvolution(nn.Conv2d):
+    """A bias-free first layer. On a GPU, five channels of zeros let it run on the tensor cores."""
+
+    def __init__(self, outputs: int, size: int) -> None:
+        super().__init__(3, outputs, size, padding=size // 2, bias=False)
+
+    def forward(self, image: Tensor) -> Tensor:
+        if not image.is_cuda:
+            return super().forward(image)
+        image, kernel = (
+            functional.pad(each.permute(0, 2, 3, 1), (0, 5)).permute(0, 3, 1, 2) for each in (image, self.weight)
+        )
+        return functional.conv2d(image, kernel, padding=self.padding)
 
 
 def rain_mask(rainy: Tensor, clean: Tensor) -> Tensor:

@@ -63,7 +63,7 @@ class Scorer:
     def _planes(self, image: Pixels) -> Array:
         """(5, H, W): red, green, blue, luma rounded with halves up, and luma as it is."""
         xp = self.xp
-        pixels = xp.asarray(np.array(image.transpose(2, 0, 1), order="C"), device=self.device)
+        pixels = xp.moveaxis(xp.asarray(np.array(image), device=self.device), 2, 0)
         planes = xp.empty((5, *pixels.shape[1:]), dtype=xp.float32, device=self.device)
         planes[:3] = pixels
         luma = sum(weight * xp.asarray(pixels[index], dtype=xp.int32) for index, weight in enumerate(LUMA_WEIGHTS))

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from derain_models.errors import ModelError
+from derain_models.layers import ImageConvolution
 from derain_models.network import Batch, Config, Trainable, centre
 
 
@@ -22,10 +23,10 @@ class Airlight(Trainable):
     def __init__(self, config: AirlightConfig) -> None:
         super().__init__()
         self.config = config
-        widths = [3, *(config.channels * 2**level for level in range(6))]
-        self.features = nn.Sequential()
-        for level, (inputs, outputs) in enumerate(pairwise(widths)):
-            self.features.append(nn.Conv2d(inputs, outputs, 3, stride=2 if level else 1, padding=1, bias=False))
+        widths = [config.channels * 2**level for level in range(6)]
+        self.features = nn.Sequential(ImageConvolution(widths[0], 3), nn.BatchNorm2d(widths[0]), nn.ReLU(inplace=True))
+        for inputs, outputs in pairwise(widths):
+            self.features.append(nn.Conv2d(inputs, outputs, 3, stride=2, padding=1, bias=False))
             self.features.append(nn.BatchNorm2d(outputs)).append(nn.ReLU(inplace=True))
         self.colour = nn.Linear(widths[-1], 3)
         nn.init.zeros_(self.colour.weight)

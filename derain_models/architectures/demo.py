@@ -9,8 +9,9 @@ from torch.nn import functional
 
 from derain_models.architectures.airlight import Airlight, AirlightConfig
 from derain_models.architectures.locator import Locator, LocatorConfig
-from derain_models.layers import convolution, starting_at_zero
+from derain_models.layers import ImageConvolution, convolution, starting_at_zero
 from derain_models.network import Batch, Config, Network, Output, centre
+from derain_models.resampling import repeat_edges
 from derain_models.scattering import unscatter
 
 GROUPS = 4
@@ -47,7 +48,10 @@ class SymmetricDepthwise(nn.Conv2d):
     """The paper's SDWConv. Symmetric padding by one pixel repeats the edge."""
 
     def __init__(self, channels: int, stride: int) -> None:
-        super().__init__(channels, channels, 3, stride, 1, groups=channels, bias=False, padding_mode="replicate")
+        super().__init__(channels, channels, 3, stride, groups=channels, bias=False)
+
+    def forward(self, features: Tensor) -> Tensor:
+        return super().forward(repeat_edges(features))
 
 
 class UpConvolution(nn.Conv2d):
@@ -95,7 +99,7 @@ class Transmission(nn.Module):
     def __init__(self, config: DemoConfig) -> None:
         super().__init__()
         width = config.channels
-        self.stem = _normalised(convolution(3, width, 9, bias=False))
+        self.stem = _normalised(ImageConvolution(width, 9))
         self.down = nn.Sequential(ShuffleUnit(width, halve=True), ShuffleUnit(2 * width, halve=True))
         self.units = nn.Sequential(*(ShuffleUnit(4 * width, halve=False) for _ in range(config.units)))
         self.up = nn.Sequential(
@@ -167,9 +171,9 @@ class Demo(Network):
         return self.config.airlight_learning_rate if fine_tuned else 1.0
 
     def compile_blocks(self) -> None:
-        for unit in self.modules():
-            if isinstance(unit, ShuffleUnit):
-                unit.compile(dynamic=False)
+        for network in (self.transmission, self.airlight):
+            if network:
+                network.compile(dynamic=False)
 
 
 NETWORK = Demo

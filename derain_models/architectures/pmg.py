@@ -86,6 +86,11 @@ class Entry(nn.Module):
         return activate(self.fuse(torch.cat(streams, 1))) if self.fuse else streams[0]
 
 
+class MaxPool(nn.Module):
+    def forward(self, features: Tensor) -> Tensor:
+        return halve(features, maximum=True)
+
+
 class Exit(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
@@ -101,13 +106,14 @@ class EncoderDecoder(nn.Module):
         super().__init__()
         self.entry = Entry(inputs, config.channels, dilations)
         self.stages = nn.ModuleList(nn.Sequential(MultiScaleBlock(config), MultiScaleBlock(config)) for _ in range(5))
+        self.pool = MaxPool()
         self.merges = nn.ModuleList([Merge(config), Merge(config)])
         self.exit = Exit(config.channels)
 
     def forward(self, image: Tensor) -> Tensor:
         whole = self.stages[0](self.entry(image))
-        half = self.stages[1](halve(whole, maximum=True))
-        quarter = self.stages[2](halve(half, maximum=True))
+        half = self.stages[1](self.pool(whole))
+        quarter = self.stages[2](self.pool(half))
         half = self.stages[3](self.merges[0](quarter, half))
         return self.exit(self.stages[4](self.merges[1](half, whole)))
 
@@ -186,7 +192,7 @@ class Pmg(Network):
 
     def compile_blocks(self) -> None:
         for block in self.modules():
-            if isinstance(block, MultiScaleBlock | Merge | Entry | Exit):
+            if isinstance(block, MultiScaleBlock | MaxPool | Merge | Entry | Exit):
                 block.compile(dynamic=False)
 
 

@@ -23,10 +23,10 @@ class Level(Config):
 
 class SwiftConfig(Config):
     levels: Annotated[tuple[Level, ...], Field(min_length=1)] = (  # at 1/2, 1/4, 1/8 and 1/16 of the size
-        Level(channels=48, down=2, up=2),
-        Level(channels=96, down=2, up=2),
+        Level(channels=64, down=2, up=1),
+        Level(channels=128, down=2, up=1),
         Level(channels=192, down=2, up=1),
-        Level(channels=256, down=2),
+        Level(channels=256, down=1),
     )
     error_floor: PositiveFloat = 1e-5  # The loss stops rewarding an image at about this squared error, 50 dB.
 
@@ -49,7 +49,7 @@ class Swift(Network):
     config_type = SwiftConfig
     config: SwiftConfig
     margin = 128
-    tile = 1024
+    tile = 960
 
     def __init__(self, config: SwiftConfig) -> None:
         super().__init__()

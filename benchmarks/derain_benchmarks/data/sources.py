@@ -24,7 +24,7 @@ class Download(Record):
 
     url: str
     rev: str
-    path: str
+    path: str  # a folder
     keep: str = "**/*.*"  # a glob under `path`
     rename: str | None = None  # such as `norain-{n}.jpg`, counting from 1 in plain string order, or `{name}`
 
@@ -64,7 +64,7 @@ def locate(item: Located, page: str = "") -> Path:
             fetched = Path(scratch, str(number)).resolve()
             command = [sys.executable, "-m", "dvc", "get", f"--rev={piece.rev}", f"--out={fetched}", "--"]
             failed = subprocess.run([*command, piece.url, piece.path], capture_output=True).returncode
-            files = [fetched] if fetched.is_file() else sorted(fetched.glob(piece.keep), key=str)
+            files = sorted(fetched.glob(piece.keep), key=str)
             if failed or not files:
                 raise DataError(f"{item.path} is missing, and {piece.path} could not be had from {piece.url}: {advice}")
             for n, file in enumerate(files, 1):
@@ -73,7 +73,7 @@ def locate(item: Located, page: str = "") -> Path:
                 )
                 target.parent.mkdir(parents=True, exist_ok=True)
                 shutil.move(file, target)
-        whole.rename(places[0])
+        (next(whole.iterdir()) if places[0].suffix == ".pth" else whole).rename(places[0])
     return places[0]
 
 

@@ -75,7 +75,7 @@ def vary_scene(clean: Tensor, dice: Dice) -> Tensor:
 
 def photograph(rainy: Tensor, clean: Tensor, dice: Dice) -> tuple[Tensor, Tensor]:
     """Put both through one camera, so that the network learns to remove rain and nothing else."""
-    sharpen = dice.chance(0.3) * dice.uniform(-0.6, 1)
+    sharpen = dice.chance(0.35) * dice.uniform(-0.6, 1.6)
     noise = dice.uniform(-1, 1, clean.shape[1:]) + dice.uniform(-1, 1, (1, *clean.shape[2:]))
     noise = noise * dice.chance(0.2) * dice.log_uniform(0.003, 0.025)
     sharpen, noise, compressed, quality = (

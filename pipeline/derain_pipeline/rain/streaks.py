@@ -28,7 +28,7 @@ def sheets(streaks: Streaks, slant: Tensor, size: tuple[int, int], dice: Dice) -
     each, wanted = (streaks.sheets, 1, 1), size
     size = (size[0] + -size[0] % 16, size[1] + -size[1] % 16)  # The FFT is slow on large prime factors.
     length, width = dice.log_uniform(*streaks.length, each), dice.log_uniform(*streaks.width, each)
-    length = torch.maximum(length, 6 * width)
+    length = torch.maximum(length, 4 * width)
     coverage, brightness = dice.log_uniform(*streaks.coverage, each), dice.log_uniform(*streaks.brightness, each)
     angle = slant + dice.uniform(-1, 1, each) ** 3 * streaks.spread
 

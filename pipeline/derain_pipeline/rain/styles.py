@@ -17,6 +17,8 @@ HEAVY = Streaks(4, length=(20, 60), width=(0.6, 1.4), coverage=(0.15, 0.4), brig
 WIDE = Streaks(2, length=(30, 80), width=(1.3, 3.0), coverage=(0.15, 0.5), brightness=(0.4, 0.9), spread=0.1)
 FINE = Streaks(2, length=(5, 60), width=(0.35, 1.0), coverage=(0.05, 12), brightness=(0.12, 0.9), spread=0.15)
 BOLD = Streaks(2, length=(10, 120), width=(0.45, 3.0), coverage=(0.015, 1), brightness=(0.12, 1.1), spread=0.25)
+GLINTS = Streaks(1, length=(8, 70), width=(0.3, 0.7), coverage=(0.002, 0.05), brightness=(0.5, 2), spread=0.15)
+SPECKS = Streaks(1, length=(3, 12), width=(0.4, 1.2), coverage=(0.02, 1), brightness=(0.15, 0.9), spread=0.3)
 
 
 class Rained(NamedTuple):
@@ -66,11 +68,13 @@ def varied(clean: Tensor, layer: Tensor, dice: Dice) -> Rained:
     clean, size = camera.vary_scene(clean, dice), _size(clean)
     slant = dice.uniform(-1, 1)
     slant = 0.45 * slant + 0.75 * slant**5  # up to 69 degrees, and mostly under 25
-    made = torch.cat([sheets(FINE, slant, size, dice), sheets(BOLD, slant, size, dice)], 1)
-    present = dice.uniform(shape=(4, 1, 1))
-    made = made * ((present < 0.4) | (present == present.amin(1, keepdim=True)))
+    made = torch.cat([sheets(kind, slant, size, dice) for kind in (FINE, BOLD, GLINTS, SPECKS)], 1)
+    present = dice.uniform(shape=(made.shape[1], 1, 1))
+    made = made * ((present < 0.28) | (present == present.amin(1, keepdim=True)))
     # Image editors make rain by raising the black point of blurred noise, which breaks it into uneven dashes.
-    made = (made - made.mean((2, 3), keepdim=True) * dice.chance(0.5, (4, 1, 1)) * dice.uniform(0, 1.3)).clamp(min=0)
+    made = (
+        made - made.mean((2, 3), keepdim=True) * dice.chance(0.5, (made.shape[1], 1, 1)) * dice.uniform(0, 1.3)
+    ).clamp(min=0)
     real = camera.warp(layer, dice.log_uniform(0.7, 2), dice.uniform(-0.5, 0.5)).clamp(min=0) * dice.uniform(0.25, 1)
     use_real = dice.chance(0.2) & (layer.amax((2, 3), keepdim=True) > 0)
     rain = torch.where(use_real, real, made.sum(1, keepdim=True))

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from derain_models import layers
 from derain_models.architectures import demo, pmg
 from derain_models.network import Network
 
@@ -30,10 +31,9 @@ class ShuffledPointwise(demo.ShuffledPointwise):
         return nn.Conv2d.forward(self, features).unflatten(1, (self.groups, -1)).transpose(1, 2).flatten(1, 2)
 
 
-class SymmetricDepthwise(demo.SymmetricDepthwise):
-    def forward(self, features: Tensor) -> Tensor:
-        padded = functional.pad(features, (1, 1, 1, 1), "replicate")
-        return functional.conv2d(padded, self.weight, stride=self.stride, groups=self.groups)
+class ImageConvolution(layers.ImageConvolution):
+    def forward(self, image: Tensor) -> Tensor:
+        return nn.Conv2d.forward(self, image)
 
 
 class UpConvolution(demo.UpConvolution):
@@ -41,7 +41,7 @@ class UpConvolution(demo.UpConvolution):
         return nn.Conv2d.forward(self, _upsample(features, 2, authors=False))
 
 
-PLAIN = {kind.__base__: kind for kind in (MultiScaleBlock, Merge, ShuffledPointwise, SymmetricDepthwise, UpConvolution)}
+PLAIN = {kind.__base__: kind for kind in (MultiScaleBlock, Merge, ShuffledPointwise, ImageConvolution, UpConvolution)}
 
 
 def plainly(network: Network) -> Network:
