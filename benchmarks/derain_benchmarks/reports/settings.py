@@ -30,6 +30,6 @@ class Gallery(Record):
 
 class Report(Record):
     headline: dict[Name, str] = {}  # the metric that ranks each test set; psnr_y by default
-    notes: dict[Name, str] = {}  # shown beside every row of a training set
+    notes: dict[str, str] = {}  # shown beside every row of a training set
     studies: dict[Name, Study] = {}
     airlight: dict[str, dict[str, Name]] = {}  # by test set: a label, and the run whose airlight it shows
