@@ -1,7 +1,8 @@
 """The one wrapper that runs a network: it owns padding, tiling, precision and clamping."""
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from itertools import pairwise, product
 from typing import Any
 
@@ -9,11 +10,10 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
-from torch.nn import functional
 
 from derain_models import devices
 from derain_models.errors import ModelError
-from derain_models.network import Network, Output
+from derain_models.network import Network, Output, padded
 
 MOSAIC, PATCH = 4, 192  # A tiled photo is surveyed through 4 x 4 patches, which keeps the rain at its own scale.
 
@@ -54,19 +54,27 @@ class Derainer:
         if compile:
             self.network.compile_blocks()
         self.tile = tile or network.tile * (2 if on_gpu else 1)
-        self.replay = replay and on_gpu and not network.iterative
+        self.replay = replay
         self._captured: tuple[Tensor, torch.cuda.CUDAGraph, Output] | None = None
+
+    @contextmanager
+    def replaying(self) -> Iterator[None]:
+        """Turn `replay` on for a run of images of one size, such as a clip's frames."""
+        before, self.replay = self.replay, True
+        try:
+            yield
+        finally:
+            self.replay, self._captured = before, None
 
     def _autocast(self) -> torch.autocast:
         return torch.autocast(self.device.type, torch.float16, enabled=self.half, cache_enabled=False)
 
     def _run(self, rainy: Tensor, survey: Tensor | None = None) -> Output:
-        (height, width), multiple = rainy.shape[2:], self.network.multiple
-        padded = rainy
-        if height % multiple or width % multiple:
-            padded = functional.pad(rainy, (0, -width % multiple, 0, -height % multiple), "replicate")
+        height, width = rainy.shape[2:]
+        if height % self.network.multiple or width % self.network.multiple:
+            rainy = padded(rainy, self.network.multiple)
         with self._autocast():
-            output = self.network(padded.contiguous(memory_format=torch.channels_last), survey)
+            output = self.network(rainy.contiguous(memory_format=torch.channels_last), survey)
         clean, rain, transmission = (None if part is None else part[..., :height, :width] for part in output[:3])
         assert clean is not None
         return Output(clean.float().clamp(0, 1), rain, transmission, output.airlight)
@@ -74,7 +82,7 @@ class Derainer:
     @torch.inference_mode()
     def whole(self, rainy: Tensor) -> Output:
         """Derain (N, 3, H, W) on this device in one piece. Under `replay`, the next call overwrites the output."""
-        if not self.replay:
+        if not self.replay or not rainy.is_cuda or self.network.iterative:
             return self._run(rainy)
         if self._captured is None or self._captured[0].shape != rainy.shape:
             self._captured = None
@@ -92,7 +100,7 @@ class Derainer:
         return (self.tile + 2 * self.network.margin) ** 2 // (height * width)
 
     def _upload(self, images: Images) -> Tensor:
-        tensor = torch.from_numpy(np.require(images, requirements="CW")).to(self.device).permute(0, 3, 1, 2)
+        tensor = torch.from_numpy(np.require(images, requirements=["C", "W"])).to(self.device).permute(0, 3, 1, 2)
         return tensor.float() if images.dtype.kind == "f" else tensor.float() / np.iinfo(images.dtype).max
 
     def _spans(self, length: int) -> list[tuple[slice, slice, slice]]:

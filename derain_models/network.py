@@ -73,6 +73,12 @@ class Network(Trainable):
         raise NotImplementedError
 
 
+def padded(image: Tensor, multiple: int) -> Tensor:
+    """Repeat the last row and column until both sides are multiples of `multiple`."""
+    down, across = ((side + multiple - 1) // multiple * multiple - side for side in image.shape[2:])
+    return nn.functional.pad(image, (0, across, 0, down), "replicate")
+
+
 def centre(image: Tensor) -> Tensor:
     """Map 0..1 to about -2..2, such that every 8-bit value is exact in bfloat16."""
     return (image * 255 - 128) / 64

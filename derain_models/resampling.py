@@ -1,4 +1,4 @@
-"""Pooling, upsampling and padding. Each has a second form, of the same function, that `torch.compile` fuses far better."""
+"""Pooling, upsampling and padding. Each has a second, equal form that `torch.compile` fuses far better."""
 
 import torch
 from torch import Tensor

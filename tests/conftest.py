@@ -1,13 +1,17 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
+import torch
 from hypothesis import settings
+from workspaces import every_stage, tiny
 
 from derain_pipeline.cli import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=20, database=None)
 settings.load_profile("seeded")
+torch.set_num_threads(1)  # The tests run two at a time.
 
 
 @pytest.fixture(scope="session")
@@ -32,3 +36,20 @@ def derain(capsys):
         return status, captured.out, captured.err + message
 
     return run
+
+
+@pytest.fixture(scope="session")
+def _finished(tmp_path_factory):
+    folder = tiny(tmp_path_factory.mktemp("finished"))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        every_stage()
+    return folder
+
+
+@pytest.fixture
+def workspace(_finished, tmp_path, monkeypatch):
+    """The current folder is a fresh copy of a tiny workspace whose stages have all run."""
+    folder = Path(shutil.copytree(_finished, tmp_path / "workspace", symlinks=True))
+    monkeypatch.chdir(folder)
+    return folder

@@ -44,7 +44,7 @@ class MultiScaleBlock(nn.Module):
                 nn.init.kaiming_normal_(layer.weight, SLOPE)
         with torch.no_grad():  # Nearly the identity at first. Exactly zero would sit on the activation's flat side.
             for parameter in self.second.parameters():
-                parameter *= 0.1
+                parameter.mul_(0.1)
 
     def mix_scales(self, features: Tensor, fuse: nn.Conv2d) -> Tensor:
         whole, half, quarter = fuse.weight.chunk(3, 1)

@@ -1,1 +1,13 @@
 """The wiring: parameters, training, stages and the command line."""
+
+import importlib
+from typing import Any
+
+_VERBS = {"init": "initialising", "check": "checking", "bench": "speed.running", "spread": "spreading"}
+
+
+def __getattr__(name: str) -> Any:
+    """The verbs load on first use, which keeps `derain --help` instant."""
+    if name not in _VERBS:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_VERBS[name]}"), name)

@@ -23,6 +23,7 @@ class Folders(Record):
     benchmarks: str
     pipeline: str
     reports: str
+    python: str  # the command that runs the stages
 
 
 class Synthetic(Record):
@@ -53,6 +54,7 @@ class Entry(Record):
     test_sets: list[Name] | None = None  # all by default
     take: PositiveInt | None = None  # Score only this many images of each set, evenly spaced.
     lpips: bool = True  # Keep the first seed's outputs, for LPIPS and the gallery.
+    leaderboard: bool = True  # Without it, the run appears only in the CSV and in studies.
 
 
 class Trained(Entry):

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Iterable
 from importlib.metadata import version
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from derain_benchmarks.data import reading
 from derain_benchmarks.data.samples import Sample
@@ -13,6 +14,9 @@ from derain_benchmarks.data.sources import open_source
 from derain_pipeline import params
 from derain_pipeline.errors import PipelineError
 from derain_pipeline.refusals import one_line_errors
+
+if TYPE_CHECKING:
+    from derain_benchmarks.reports.board import Board
 
 FOUND = Path("data/found")
 SYNTHETIC = Path("data/synthetic")
@@ -46,6 +50,14 @@ def sources(settings: params.Params, names: Iterable[str]) -> dict[str, list[Sam
         ).samples
         for name in dict.fromkeys(names)
     }
+
+
+def board(settings: params.Params, folder: Path = Path()) -> "Board":
+    """The results of the runs in the parameters. A removed run leaves its file behind, and is not read."""
+    from derain_benchmarks.reports.board import Board
+
+    unlisted = [name for name, entry in settings.entries.items() if not entry.leaderboard]
+    return Board(folder / RESULTS, settings.entries, settings.report, unlisted)
 
 
 def commit() -> str:

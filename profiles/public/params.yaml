@@ -1,5 +1,5 @@
 profile: public
-folders: {models: ../../derain_models, benchmarks: ../../benchmarks/derain_benchmarks, pipeline: ../../pipeline/derain_pipeline, reports: ../../reports/public}
+folders: {models: ../../derain_models, benchmarks: ../../benchmarks/derain_benchmarks, pipeline: ../../pipeline/derain_pipeline, reports: ../../reports/public, python: python}
 machine: {device: auto, processes: 1}
 
 datasets:
@@ -123,37 +123,37 @@ runs:
   rescan: {method: rescan, architecture: rescan, config: {}, train_set: rain200_pairs, recipe: equal, seeds: [0], test_sets: [rain100l, rain100h, rain800]}
   did_mdn: {method: did_mdn, architecture: did_mdn, config: {}, train_set: rain200_pairs, recipe: equal, seeds: [0], test_sets: [rain100l, rain100h, rain800]}
   prenet: {method: prenet, architecture: prenet, config: {}, train_set: rain200_pairs, recipe: equal, seeds: [0], test_sets: [rain100l, rain100h, rain800]}
-  pmg_equal: {method: pmg, architecture: pmg, config: {}, train_set: rain200_pairs, recipe: equal, seeds: [0], test_sets: [rain100l, rain100h], lpips: false}
-  swift_equal: {method: swift, architecture: swift, config: {}, train_set: rain200_pairs, recipe: equal, seeds: [0], test_sets: [rain100l, rain100h], lpips: false}
+  pmg_equal: {method: pmg, architecture: pmg, config: {}, train_set: rain200_pairs, recipe: equal, seeds: [0], test_sets: [rain100l, rain100h], lpips: false, leaderboard: false}
+  swift_equal: {method: swift, architecture: swift, config: {}, train_set: rain200_pairs, recipe: equal, seeds: [0], test_sets: [rain100l, rain100h], lpips: false, leaderboard: false}
   # PMG's ablations. M4 is also R3.
-  pmg_m1: {method: pmg_m1, architecture: pmg, config: {channels: 32, networks: rain}, train_set: rain200_pairs, recipe: pmg_ablation, seeds: [0, 1, 2], test_sets: [rain100h], lpips: false}
-  pmg_m2: {method: pmg_m2, architecture: pmg, config: {channels: 32, networks: rain_free}, train_set: rain200_pairs, recipe: pmg_ablation, seeds: [0, 1, 2], test_sets: [rain100h], lpips: false}
-  pmg_m3: {method: pmg_m3, architecture: pmg, config: {channels: 32, networks: guided_by_rain_free}, train_set: rain200_pairs, recipe: pmg_ablation, seeds: [0, 1, 2], test_sets: [rain100h], lpips: false}
-  pmg_m4: {method: pmg_m4, architecture: pmg, config: {channels: 32}, train_set: rain200_pairs, recipe: pmg_ablation, seeds: [0, 1, 2], test_sets: [rain100h], lpips: false}
-  pmg_m1_single_scale: {method: pmg_m1_single_scale, architecture: pmg, config: {channels: 32, networks: rain, multi_scale: false}, train_set: rain200_pairs, recipe: pmg_ablation, seeds: [0, 1, 2], test_sets: [rain100h], lpips: false}
-  pmg_m2_single_scale: {method: pmg_m2_single_scale, architecture: pmg, config: {channels: 32, networks: rain_free, multi_scale: false}, train_set: rain200_pairs, recipe: pmg_ablation, seeds: [0, 1, 2], test_sets: [rain100h], lpips: false}
-  pmg_m3_single_scale: {method: pmg_m3_single_scale, architecture: pmg, config: {channels: 32, networks: guided_by_rain_free, multi_scale: false}, train_set: rain200_pairs, recipe: pmg_ablation, seeds: [0, 1, 2], test_sets: [rain100h], lpips: false}
-  pmg_m4_single_scale: {method: pmg_m4_single_scale, architecture: pmg, config: {channels: 32, multi_scale: false}, train_set: rain200_pairs, recipe: pmg_ablation, seeds: [0, 1, 2], test_sets: [rain100h], lpips: false}
-  pmg_r1: {method: pmg_r1, architecture: pmg, config: {channels: 32, dilated_entry: false}, train_set: rain200_pairs, recipe: pmg_ablation, seeds: [0, 1, 2], test_sets: [rain100h], lpips: false}
-  pmg_r2: {method: pmg_r2, architecture: pmg, config: {channels: 32, physical_weight: 0}, train_set: rain200_pairs, recipe: pmg_ablation, seeds: [0, 1, 2], test_sets: [rain100h], lpips: false}
-  pmg_authors_resampling: {method: pmg_authors_resampling, architecture: pmg, config: {channels: 32, resampling: max_bilinear}, train_set: rain200_pairs, recipe: pmg_ablation, seeds: [0, 1, 2], test_sets: [rain100h], lpips: false}
+  pmg_m1: {method: pmg_m1, architecture: pmg, config: {channels: 32, networks: rain}, train_set: rain200_pairs, recipe: pmg_ablation, seeds: [0, 1, 2], test_sets: [rain100h], lpips: false, leaderboard: false}
+  pmg_m2: {method: pmg_m2, architecture: pmg, config: {channels: 32, networks: rain_free}, train_set: rain200_pairs, recipe: pmg_ablation, seeds: [0, 1, 2], test_sets: [rain100h], lpips: false, leaderboard: false}
+  pmg_m3: {method: pmg_m3, architecture: pmg, config: {channels: 32, networks: guided_by_rain_free}, train_set: rain200_pairs, recipe: pmg_ablation, seeds: [0, 1, 2], test_sets: [rain100h], lpips: false, leaderboard: false}
+  pmg_m4: {method: pmg_m4, architecture: pmg, config: {channels: 32}, train_set: rain200_pairs, recipe: pmg_ablation, seeds: [0, 1, 2], test_sets: [rain100h], lpips: false, leaderboard: false}
+  pmg_m1_single_scale: {method: pmg_m1_single_scale, architecture: pmg, config: {channels: 32, networks: rain, multi_scale: false}, train_set: rain200_pairs, recipe: pmg_ablation, seeds: [0, 1, 2], test_sets: [rain100h], lpips: false, leaderboard: false}
+  pmg_m2_single_scale: {method: pmg_m2_single_scale, architecture: pmg, config: {channels: 32, networks: rain_free, multi_scale: false}, train_set: rain200_pairs, recipe: pmg_ablation, seeds: [0, 1, 2], test_sets: [rain100h], lpips: false, leaderboard: false}
+  pmg_m3_single_scale: {method: pmg_m3_single_scale, architecture: pmg, config: {channels: 32, networks: guided_by_rain_free, multi_scale: false}, train_set: rain200_pairs, recipe: pmg_ablation, seeds: [0, 1, 2], test_sets: [rain100h], lpips: false, leaderboard: false}
+  pmg_m4_single_scale: {method: pmg_m4_single_scale, architecture: pmg, config: {channels: 32, multi_scale: false}, train_set: rain200_pairs, recipe: pmg_ablation, seeds: [0, 1, 2], test_sets: [rain100h], lpips: false, leaderboard: false}
+  pmg_r1: {method: pmg_r1, architecture: pmg, config: {channels: 32, dilated_entry: false}, train_set: rain200_pairs, recipe: pmg_ablation, seeds: [0, 1, 2], test_sets: [rain100h], lpips: false, leaderboard: false}
+  pmg_r2: {method: pmg_r2, architecture: pmg, config: {channels: 32, physical_weight: 0}, train_set: rain200_pairs, recipe: pmg_ablation, seeds: [0, 1, 2], test_sets: [rain100h], lpips: false, leaderboard: false}
+  pmg_authors_resampling: {method: pmg_authors_resampling, architecture: pmg, config: {channels: 32, resampling: max_bilinear}, train_set: rain200_pairs, recipe: pmg_ablation, seeds: [0, 1, 2], test_sets: [rain100h], lpips: false, leaderboard: false}
 
 airlight_runs:
   demo: {method: demo, architecture: demo, config: {}, train_set: rain200_pairs, recipe: demo, seeds: [0], test_sets: [rain100l, rain100h, rain800, rain1_partial, rain2_synthetic]}
   demo_rain800: {method: demo, architecture: demo, config: {}, train_set: rain800, recipe: demo_rain800, seeds: [0], test_sets: [rain100l, rain100h, rain800]}
   demo_cpu: {method: demo, architecture: demo, config: {channels: 16, airlight_network: {channels: 4}}, train_set: rain200l_pairs, recipe: demo_cpu, seeds: [0], test_sets: [rain100l, rain100h, rain800]}
-  demo_equal: {method: demo, architecture: demo, config: {}, train_set: rain200_pairs, recipe: equal, seeds: [0], test_sets: [rain100l, rain100h], lpips: false}
-  demo_haze: {method: demo, architecture: demo, config: {}, train_set: haze, recipe: demo_ablation, seeds: [0], test_sets: [haze_synthetic], lpips: false}
+  demo_equal: {method: demo, architecture: demo, config: {}, train_set: rain200_pairs, recipe: equal, seeds: [0], test_sets: [rain100l, rain100h], lpips: false, leaderboard: false}
+  demo_haze: {method: demo, architecture: demo, config: {}, train_set: haze, recipe: demo_ablation, seeds: [0], test_sets: [haze_synthetic], lpips: false, leaderboard: false}
   # DEMO-Net's ablations
-  demo_a1: {method: demo_a1, architecture: demo, config: {airlight: labelled}, train_set: rain200_pairs, recipe: demo_ablation, seeds: [0, 1, 2], test_sets: [rain100h], lpips: false}
-  demo_a2: {method: demo_a2, architecture: demo, config: {airlight: untrained}, train_set: rain200_pairs, recipe: demo_ablation, seeds: [0, 1, 2], test_sets: [rain100h], lpips: false}
-  demo_a3: {method: demo_a3, architecture: demo, config: {airlight: frozen}, train_set: rain200_pairs, recipe: demo_ablation, seeds: [0, 1, 2], test_sets: [rain100h], lpips: false}
-  demo_full: {method: demo_full, architecture: demo, config: {}, train_set: rain200_pairs, recipe: demo_ablation, seeds: [0, 1, 2], test_sets: [rain100h], lpips: false}
-  demo_a1_scattering: {method: demo_a1, architecture: demo, config: {airlight: labelled}, train_set: scattering, recipe: demo_ablation, seeds: [0, 1, 2], test_sets: [rain2_synthetic], lpips: false}
-  demo_a2_scattering: {method: demo_a2, architecture: demo, config: {airlight: untrained}, train_set: scattering, recipe: demo_ablation, seeds: [0, 1, 2], test_sets: [rain2_synthetic], lpips: false}
-  demo_a3_scattering: {method: demo_a3, architecture: demo, config: {airlight: frozen}, train_set: scattering, recipe: demo_ablation, seeds: [0, 1, 2], test_sets: [rain2_synthetic], lpips: false}
-  demo_full_scattering: {method: demo_full, architecture: demo, config: {}, train_set: scattering, recipe: demo_ablation, seeds: [0, 1, 2], test_sets: [rain2_synthetic], lpips: false}
-  demo_physical_scattering: {method: demo_physical, architecture: demo, config: {anchor: 1}, train_set: scattering, recipe: demo_ablation, seeds: [0, 1, 2], test_sets: [rain2_synthetic], lpips: false}
+  demo_a1: {method: demo_a1, architecture: demo, config: {airlight: labelled}, train_set: rain200_pairs, recipe: demo_ablation, seeds: [0, 1, 2], test_sets: [rain100h], lpips: false, leaderboard: false}
+  demo_a2: {method: demo_a2, architecture: demo, config: {airlight: untrained}, train_set: rain200_pairs, recipe: demo_ablation, seeds: [0, 1, 2], test_sets: [rain100h], lpips: false, leaderboard: false}
+  demo_a3: {method: demo_a3, architecture: demo, config: {airlight: frozen}, train_set: rain200_pairs, recipe: demo_ablation, seeds: [0, 1, 2], test_sets: [rain100h], lpips: false, leaderboard: false}
+  demo_full: {method: demo_full, architecture: demo, config: {}, train_set: rain200_pairs, recipe: demo_ablation, seeds: [0, 1, 2], test_sets: [rain100h], lpips: false, leaderboard: false}
+  demo_a1_scattering: {method: demo_a1, architecture: demo, config: {airlight: labelled}, train_set: scattering, recipe: demo_ablation, seeds: [0, 1, 2], test_sets: [rain2_synthetic], lpips: false, leaderboard: false}
+  demo_a2_scattering: {method: demo_a2, architecture: demo, config: {airlight: untrained}, train_set: scattering, recipe: demo_ablation, seeds: [0, 1, 2], test_sets: [rain2_synthetic], lpips: false, leaderboard: false}
+  demo_a3_scattering: {method: demo_a3, architecture: demo, config: {airlight: frozen}, train_set: scattering, recipe: demo_ablation, seeds: [0, 1, 2], test_sets: [rain2_synthetic], lpips: false, leaderboard: false}
+  demo_full_scattering: {method: demo_full, architecture: demo, config: {}, train_set: scattering, recipe: demo_ablation, seeds: [0, 1, 2], test_sets: [rain2_synthetic], lpips: false, leaderboard: false}
+  demo_physical_scattering: {method: demo_physical, architecture: demo, config: {anchor: 1}, train_set: scattering, recipe: demo_ablation, seeds: [0, 1, 2], test_sets: [rain2_synthetic], lpips: false, leaderboard: false}
 
 own_runs: {}
 
@@ -189,7 +189,7 @@ ship: {swift: swift_general, pmg: pmg, demo: demo}
 lpips: {enabled: true}
 
 report:
-  headline: {rain800: psnr_rgb}
+  headline: {rain800: psnr_rgb, rain100_clean: psnr_y_pooled}
   notes:
     rain200_pairs: Same test sets as published scores, another training set.
     rain200l_pairs: Light rain only, at a CPU's size and budget. Same test sets as published scores, another training set.

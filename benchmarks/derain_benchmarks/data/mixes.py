@@ -100,7 +100,7 @@ def cut(recipe: Mix, sources: Sources, findings: Findings) -> Cut:
         dropped.extend((sample, reasons[sample.name]) for sample in samples if sample.name in reasons)
         return [sample for sample in samples if sample.name not in reasons]
 
-    leaks = {} if recipe.keep_leaks else findings.reasons(("rain layer", "background"))
+    leaks = {} if recipe.keep_leaks else findings.reasons(["rain layer", "background"])
     pairs = []
     for part in recipe.parts:
         if sources[part.source][0].clean is None:
@@ -116,7 +116,7 @@ def cut(recipe: Mix, sources: Sources, findings: Findings) -> Cut:
 
     photos = [Sample(s.name, s.clean or s.rainy) for name in recipe.photos for s in named(name, sources[name])]
     reasons = {p.name: "background of a validation pair" for p in photos if findings.background_of(p.name) in held_out}
-    photos = without(photos, reasons | ({} if recipe.keep_leaks else findings.reasons(("background",))))
+    photos = without(photos, reasons | ({} if recipe.keep_leaks else findings.reasons(["background"])))
     photos = list({findings.background_of(photo.name): photo for photo in reversed(photos)}.values())
     if recipe.photos and not photos:
         raise DataError(f"{', '.join(recipe.photos)}: every photo shows a test or validation background")

@@ -79,6 +79,7 @@ def _compare(
     baseline = _plain(plain, recipe, folder, device)
     for work, network in works.items():
         gc.collect()
+        torch.cuda.empty_cache()
         ours, feeding = _ours(network, recipe, folder, device)
         yield Comparison(
             work=f"{work}, {batch} x {crop}x{crop}",

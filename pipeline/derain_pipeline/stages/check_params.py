@@ -3,7 +3,9 @@
 from collections import Counter
 from collections.abc import Collection, Iterator
 
+from derain_benchmarks.data.mixes import Mix, TestSet
 from derain_benchmarks.data.releases import RELEASES
+from derain_benchmarks.reports.board import POOLED
 from derain_benchmarks.results import METRICS
 from derain_models import devices
 from derain_models.architectures import build
@@ -48,7 +50,7 @@ def _references(settings: Params) -> Iterator[Reference]:
     yield from ((f"ship.{name}", run, [*settings.runs, *settings.airlight_runs]) for name, run in settings.ship.items())
     for name, metric in settings.report.headline.items():
         yield "report.headline", name, settings.test_sets
-        yield f"report.headline.{name}", metric, METRICS
+        yield f"report.headline.{name}", metric, (*METRICS, POOLED)
     for name, study in settings.report.studies.items():
         key, labels = f"report.studies.{name}", [row.label for row in study.rows]
         yield f"{key}.metric", study.metric, METRICS
@@ -73,7 +75,8 @@ def _faults(settings: Params) -> Iterator[str]:
     for name, made in settings.synthetic.items():
         if bool(made.bundled) == bool(made.source):
             yield f"synthetic.{name}: give either `bundled` or `source`"
-    for name, recipe in [*settings.test_sets.items(), *settings.mixes.items()]:
+    recipes: list[tuple[str, TestSet | Mix]] = [*settings.test_sets.items(), *settings.mixes.items()]
+    for name, recipe in recipes:
         if len({part.source for part in recipe.parts}) < len(recipe.parts):
             yield f"{name}.parts: a source is listed twice"
     for name, mix in settings.mixes.items():

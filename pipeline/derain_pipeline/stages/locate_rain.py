@@ -1,7 +1,8 @@
 """Train a mix's rain locator."""
 
-from derain_pipeline import fitting, workspace
+from derain_pipeline import workspace
 from derain_pipeline.params import Params
+from derain_pipeline.training import fitting
 
 
 def run(settings: Params, mix: str) -> None:

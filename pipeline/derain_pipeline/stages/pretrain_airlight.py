@@ -2,8 +2,9 @@
 
 import json
 
-from derain_pipeline import fitting, workspace
+from derain_pipeline import workspace
 from derain_pipeline.params import Params
+from derain_pipeline.training import fitting
 
 
 def run(settings: Params, mix: str) -> None:

@@ -2,9 +2,9 @@
 
 from derain_models import weights
 from derain_models.architectures.demo import Demo
-from derain_pipeline import fitting, networks, workspace
+from derain_pipeline import networks, workspace
 from derain_pipeline.params import Params
-from derain_pipeline.training import processes
+from derain_pipeline.training import fitting, processes
 
 
 def run(settings: Params, name: str) -> None:

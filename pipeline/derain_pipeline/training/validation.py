@@ -10,7 +10,7 @@ import torch
 from derain_benchmarks.data import shards
 from derain_benchmarks.data.samples import Sample
 from derain_benchmarks.parallel import in_threads
-from derain_models.network import Network
+from derain_models.network import Network, padded
 
 SIDE = 320
 
@@ -37,8 +37,7 @@ class Validation:
             for source, pair in self.pairs:
                 height, width = pair.shape[:2]
                 rainy, clean = (pair[None].permute(0, 3, 1, 2) / 255).chunk(2, 1)
-                padding = (0, -width % network.multiple, 0, -height % network.multiple)
-                output = network(torch.nn.functional.pad(rainy, padding, "replicate")).clean[..., :height, :width]
+                output = network(padded(rainy, network.multiple)).clean[..., :height, :width]
                 scores[source].append(-10 * torch.log10((output.clamp(0, 1) - clean).square().mean() + 1e-10))
         network.train()
         values = {source: torch.stack(found).tolist() for source, found in scores.items()}

@@ -1,0 +1,23 @@
+"""Decoding and encoding beside the network."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
+
+
+def ahead(
+    work: Callable[[Item], Answer], items: Iterable[Item], depth: int, threads: int
+) -> Iterator[tuple[Item, Future[Answer]]]:
+    """Each item with its work, which starts `depth` items early. With one thread, it is done in order."""
+    with ThreadPoolExecutor(threads) as pool:
+        pending: deque[tuple[Item, Future[Answer]]] = deque()
+        for item in items:
+            pending.append((item, pool.submit(work, item)))
+            if len(pending) > depth:
+                yield pending.popleft()
+        while pending:
+            yield pending.popleft()

@@ -1,0 +1,1 @@
+../../../profiles/paper/params.yaml

@@ -1,0 +1,1 @@
+../../../profiles/public/params.yaml

@@ -1,0 +1,54 @@
+# Scores the weights in the package on the real sets, for the regression gate. It trains nothing.
+profile: shipped
+folders: {models: ../../derain_models, benchmarks: ../../benchmarks/derain_benchmarks, pipeline: ../../pipeline/derain_pipeline, reports: ../../reports/shipped, python: python}
+machine: {device: auto}
+
+datasets:
+  rain100l:
+    path: Rain100L
+    release: rain100l
+    download:
+      - {url: "https://github.com/Arvaesri/PreNet", rev: c12ee08192112e7ddd642bb70f8f93c99994cc82, path: datasets/test/Rain100L}
+  rain100h:
+    path: Rain100H
+    release: rain100h
+    download:
+      - {url: "https://github.com/yuyi-sd/Robust_Rain_Removal", rev: 5962c9f6d2b4704250f893d2801d104caddc90e1, path: data/test/small}
+  rain800:
+    path: Rain800/test_syn
+    release: rain800
+    download:
+      - {url: "https://github.com/TheLethargicOwl/Single-Image-De-Raining-Keras", rev: 8978c8439543532d6992be96f931a45776ef8239, path: dataset/rain/test_syn}
+  rain1200_sample:
+    path: Rain1200-sample
+    release: rain1200_sample
+    download:
+      - {url: "https://github.com/DenardYap/MSPFN-deraining", rev: e3600e5126b3c7aacdf11383cda311fa9f06b116, path: experiments/rain_images, keep: "*/*.jpg"}
+
+synthetic: {}
+
+test_sets:
+  rain100l: {parts: [{source: rain100l}]}
+  rain100h: {parts: [{source: rain100h}]}
+  rain800: {parts: [{source: rain800}]}
+  rain1200_sample: {parts: [{source: rain1200_sample}]}
+
+mixes: {}
+recipes: {}
+airlights: {}
+runs: {}
+airlight_runs: {}
+own_runs: {}
+
+baselines:
+  input: {method: input, architecture: identity, lpips: false}
+
+imported:  # PMG takes seconds an image on a CPU, so it is scored on 10 of each set.
+  swift: {method: swift, path: ../../derain_models/shipped/swift.safetensors, train_set: general, lpips: false}
+  demo: {method: demo, path: ../../derain_models/shipped/demo.safetensors, train_set: rain200_pairs, lpips: false, test_sets: [rain100l, rain100h]}
+  pmg: {method: pmg, path: ../../derain_models/shipped/pmg.safetensors, train_set: rain200_pairs, lpips: false, test_sets: [rain100l, rain100h], take: 10}
+
+ship: {}
+lpips: {enabled: false}
+report: {headline: {rain800: psnr_rgb}}
+gallery: {}

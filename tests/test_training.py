@@ -1,0 +1,173 @@
+import errno
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from pictures import save
+from workspaces import edit, python, stage
+
+from derain_benchmarks import results
+from derain_benchmarks.data import mixes, reading, shards
+from derain_models import weights
+from derain_models.architectures import build
+from derain_pipeline.errors import PipelineError
+from derain_pipeline.rain.dice import Dice
+from derain_pipeline.spreading import places
+from derain_pipeline.training import checkpoints, loop
+from derain_pipeline.training.feed import Feed
+from derain_pipeline.training.recipe import Machine, Recipe
+from derain_pipeline.training.step import Step
+
+CPU = torch.device("cpu")
+MIX = Path("data/shards/train/small")
+PMG = Path("weights/runs/pmg/seed0.safetensors")
+
+
+def fit(folder, mix=MIX, architecture="demo", **changes):
+    torch.manual_seed(0)
+    network = build(architecture, {"channels": 8, "airlight_network": {"channels": 2}})
+    recipe = Recipe(**{"steps": 6, "batch": 4, "crop": 32, "warm_up": 2, "validations": 2} | changes)
+    progress = loop.fit(
+        network, mix, recipe, seed=0, machine=Machine(checkpoint_seconds=0), device=CPU, checkpoint_folder=Path(folder)
+    )
+    return b"".join(tensor.contiguous().numpy().tobytes() for tensor in network.state_dict().values()), progress.curves
+
+
+def spy_on_steps(monkeypatch, act=lambda step, number: None):
+    numbers, real = [], Step.__call__
+
+    def call(step, number):
+        act(step, number)
+        numbers.append(number)
+        real(step, number)
+
+    monkeypatch.setattr(Step, "__call__", call)
+    return numbers
+
+
+@pytest.fixture
+def flat_mix(tmp_path, monkeypatch):
+    """64 flat pairs in 32 shards. A crop's grey level says which pair it came from."""
+    for level in range(64):
+        for role, offset in (("rain", 100), ("gt", 0)):
+            save(tmp_path / f"flat/{role}/{level}.png", np.full((20, 24, 3), level + offset, np.uint8))
+    monkeypatch.setattr(shards, "SHARD_PIXEL_BYTES", 2 * 20 * 24 * 6)
+    samples = reading.read(tmp_path / "flat").samples
+    samples = [
+        each
+        for pair in zip(mixes.named("rare", samples[:32]), mixes.named("common", samples[32:]), strict=True)
+        for each in pair
+    ]
+    splits = {"train": shards.write(tmp_path / "mix", "train", samples, lanes=8)}
+    parts = {"rare": shards.Part(count=32, share=0.25, remix=0), "common": shards.Part(count=32, share=0.75, remix=0)}
+    results.write(shards.Manifest(splits=splits, parts=parts), tmp_path / "mix" / shards.MANIFEST)
+    return tmp_path / "mix"
+
+
+@pytest.mark.parametrize("resident_gb", [1, 1e-4], ids=["resident", "streamed"])
+def test_the_feed_reaches_every_pair_by_its_weight_whoever_shares_it(flat_mix, resident_gb):
+    recipe = Recipe(steps=1, batch=8, crop=32, resident_gb=resident_gb)  # The crop is larger than the pictures.
+
+    def levels(rows):
+        feed, seen = Feed(flat_mix, recipe, Dice(8, rows, CPU), 0), []
+        for step in range(200):
+            feed.advance(step), torch.manual_seed(step)
+            batch = feed()
+            assert torch.allclose(batch.rainy - batch.clean, torch.tensor(100 / 255))
+            seen.append((batch.clean[:, 0, 0, 0] * 255).round())
+        return torch.stack(seen), len(feed.pools[0].tensors[0]) // (20 * 24)
+
+    (whole, held), (half, held_by_half) = levels(slice(None)), levels(slice(4, 8))
+    assert len(whole.unique()) == 64 and (whole < 32).float().mean() == pytest.approx(0.25, abs=0.04)
+    assert torch.equal(whole[:, 4:], half)
+    assert (held, held_by_half) == ((64, 32) if resident_gb == 1 else (16, 8))
+
+
+@pytest.mark.parametrize("streamed", [False, True])
+def test_an_interrupted_run_continues_to_the_same_bytes(workspace, flat_mix, monkeypatch, streamed):
+    settings = {"mix": flat_mix, "resident_gb": 1e-4, "validations": 0} if streamed else {}
+    unbroken = fit("unbroken", **settings)
+
+    def stop_once(step, number):
+        if number == 3 and step.calls:
+            raise KeyboardInterrupt
+
+    numbers = spy_on_steps(monkeypatch, stop_once)
+    with pytest.raises(KeyboardInterrupt):
+        fit("broken", **settings)
+    assert fit("broken", **settings) == unbroken and numbers == list(range(6))
+
+
+def test_changed_parameters_start_afresh(workspace, monkeypatch):
+    fit("run")
+    numbers = spy_on_steps(monkeypatch)
+    fit("run", learning_rate=2e-3)
+    assert numbers == list(range(6))
+
+
+def test_a_diverged_run_stops_and_keeps_its_last_good_checkpoint(workspace, monkeypatch):
+    spy_on_steps(monkeypatch, lambda step, number: number == 3 and step.parameters[0].data.fill_(torch.nan))
+    with pytest.raises(PipelineError, match="diverged by step 4; its last good checkpoint"):
+        fit("run")
+    (path,) = Path("run").iterdir()
+    network = build("demo", {"channels": 8, "airlight_network": {"channels": 2}})
+    progress = checkpoints.resume(
+        path, network, Step(network, None, Recipe(steps=1, batch=1, crop=16), 0, CPU).optimisers
+    )
+    assert progress.step == 3 and all(parameter.isfinite().all() for parameter in network.parameters())
+
+
+def test_a_full_disk_leaves_the_last_checkpoint_whole(workspace, monkeypatch):
+    unbroken, saves = fit("unbroken"), []
+
+    def fsync(descriptor):
+        saves.append(descriptor)
+        if len(saves) == 3:
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(checkpoints.os, "fsync", fsync)
+    with pytest.raises(OSError, match="No space"):
+        fit("full")
+    assert len(list(Path("full").iterdir())) == 1 and fit("full") == unbroken
+
+
+def test_the_papers_schedule():
+    recipe = Recipe(steps=2000, batch=1, crop=16, schedule="tenths", warm_up=0)
+    assert [recipe.rate_factor(step) for step in (0, 1199, 1200, 1600)] == pytest.approx([1, 1, 0.1, 0.01])
+
+
+def test_two_processes_match_one_on_pmg(workspace):
+    edit(workspace, lambda settings: settings["recipes"]["brief"].update(precision="float32"))
+    stage("train", "pmg")
+    alone = weights.read(PMG)[1]
+    edit(workspace, lambda settings: settings["machine"].update(processes=2))
+    python(workspace, "derain_pipeline.stages.train", "pmg")
+    torch.manual_seed(0)
+    start, shared = build("pmg", {"channels": 8}).state_dict(), weights.read(PMG)[1]
+    moved, apart = (
+        sum((alone[name] - other[name]).square().sum() for name in alone) ** 0.5 for other in (start, shared)
+    )
+    assert apart < 0.01 * moved
+    assert results.read(results.Training, PMG.with_suffix(".json")).device.startswith("2 x CPU")
+
+
+def test_two_processes_train_demo_net(workspace):
+    config = {"channels": 8, "airlight": "untrained", "airlight_network": {"channels": 2}}
+
+    def change(settings):
+        settings["runs"]["pmg"].update(architecture="demo", config=config)
+        settings["recipes"]["brief"].update(steps=40, validations=8, learning_rate=5e-3)
+        settings["machine"].update(processes=2)
+
+    edit(workspace, change)
+    python(workspace, "derain_pipeline.stages.train", "pmg")
+    curve = results.read(results.Training, PMG.with_suffix(".json")).curves["validation/psnr_rgb"]
+    assert curve[-1][1] > curve[0][1]
+
+
+def test_runs_are_spread_over_the_visible_gpus(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 4)
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "4,5,6,7")
+    assert [place["CUDA_VISIBLE_DEVICES"] for place in places(None, 1, "")] == list("45674567")
+    assert [place["CUDA_VISIBLE_DEVICES"] for place in places(3, 2, "")] == ["4,5", "6,7", "4,5"]
