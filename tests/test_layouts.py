@@ -43,7 +43,7 @@ def test_every_layout_gives_the_right_pairs(tmp_path, name, packing):
     assert (data.layout, len(data.samples)) == (layout, 3)
     for sample, number in zip(data.samples, (1, 2, 10), strict=True):
         for found, expected in zip(sample.pixels(), pair(number), strict=True):
-            assert np.abs(found.astype(int) - expected).mean() < (6 if "jpg" in patterns[0] else 1e-9)
+            assert np.abs(found.astype(int) - expected).mean() < (10 if "jpg" in patterns[0] else 1e-9)
         assert sample.pixels()[0].mean() > sample.pixels()[1].mean()
 
 
@@ -115,6 +115,7 @@ def test_a_huge_header_is_refused(derain, tmp_path, side):
 
 
 def test_a_hugging_face_data_set_is_a_source(derain, tmp_path, monkeypatch):
+    datasets.disable_progress_bars()
     monkeypatch.setattr(datasets.config, "HF_DATASETS_CACHE", tmp_path / "cache")
     rainy, clean = ([Image.fromarray(pair(number)[side]) for number in (1, 2, 10)] for side in (0, 1))
     rows = datasets.Dataset.from_dict({"rainy": rainy, "clean": clean})

@@ -24,6 +24,7 @@ SAVERS: dict[str, tuple[str, dict[str, Any]]] = {
 }
 SUFFIXES = (*SAVERS, *THROUGH_PILLOW)
 ICC, EXIF = "icc-profile-data", "exif-data"
+ORIENTATION = 0x0112
 
 pyvips.cache_set_max(0)  # It would keep decoded photos alive.
 
@@ -97,18 +98,23 @@ def _cause(error: pyvips.Error) -> str:
     return (error.detail or error.message).strip().partition("\n")[0]
 
 
+def _write_with_pillow(photo: Photo, path: Path) -> None:
+    pixels = photo.pixels if photo.pixels.dtype == np.uint8 else (photo.pixels >> 8).astype(np.uint8)
+    options = {"icc_profile": photo.fields[ICC][1]} if ICC in photo.fields else {}
+    if EXIF in photo.fields:
+        exif = _pillow().Exif()
+        exif.load(photo.fields[EXIF][1])
+        exif[ORIENTATION] = 1
+        options["exif"] = exif.tobytes()
+    _pillow().fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels).save(path, quality=95, **options)
+
+
 def write(photo: Photo, path: Path) -> None:
     """The suffix chooses the format."""
     pixels, suffix = np.ascontiguousarray(photo.pixels), path.suffix.lower()
     with replacing(path) as partial:
         if suffix in THROUGH_PILLOW:
-            blobs = {
-                key: photo.fields[name][1]
-                for key, name in (("icc_profile", ICC), ("exif", EXIF))
-                if name in photo.fields
-            }
-            pixels = pixels if pixels.dtype == np.uint8 else (pixels >> 8).astype(np.uint8)
-            _pillow().fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels).save(partial, quality=95, **blobs)
+            _write_with_pillow(photo, partial)
             return
         height, width, bands = pixels.shape
         deep = pixels.dtype == np.uint16
@@ -117,6 +123,7 @@ def write(photo: Photo, path: Path) -> None:
         image = image.copy(interpretation=space, xres=photo.resolution[0], yres=photo.resolution[1])
         for name, (kind, value) in photo.fields.items():
             image.set_type(kind, name, value)
+        image.set_type(pyvips.GValue.gint_type, "orientation", 1)  # The EXIF block still holds the old one.
         try:
             partial.write_bytes(image.write_to_buffer(SAVERS[suffix][0], **SAVERS[suffix][1]))
         except pyvips.Error as error:

@@ -19,7 +19,7 @@ def _compare_halves(picture: Picture) -> tuple[float, float]:
         return 0.0, 0.0
     halves = grey.crop((0, 0, width, grey.height)), grey.crop((grey.width - width, 0, grey.width, grey.height))
     # Differences along rows only: a horizon makes the halves of any landscape alike down the columns.
-    left, right = (np.diff(np.asarray(half.resize((24, 24), Image.Resampling.BOX), float)).ravel() for half in halves)
+    left, right = (np.diff(np.asarray(half.resize((12, 24), Image.Resampling.BOX), float)).ravel() for half in halves)
     likeness = left @ right / (np.linalg.norm(left) * np.linalg.norm(right) + 1e-9)
     # Rain adds light, and adds vertical edges.
     rain = [pixels.mean() + np.abs(np.diff(pixels)).mean() for pixels in (np.asarray(h, np.int16) for h in halves)]

@@ -17,6 +17,7 @@ from derain_benchmarks.parallel import in_threads
 
 REDUCED = (64, 128)
 WINDOW = 512  # Only the top left corner of a larger layer is compared.
+USUAL_AREA = 481 * 321
 NOMINATE = 5.0  # standard deviations of the phase correlation
 CANDIDATES = 6
 SAME_STREAKS = 20.0  # standard deviations of the full phase correlation, where the gradients agree too
@@ -55,12 +56,17 @@ def _spectrum(grey: Layer) -> Signature:
     return fft.rfft2(gradient / (np.linalg.norm(gradient) + 1e-6), (WINDOW, WINDOW))
 
 
-def _same_rain(cross_spectrum: Signature) -> bool:
+def _same_rain(own: Signature, other: Layer, area: int) -> bool:
+    """A small layer fills little of the window, so the spread where it lies is above the whole window's."""
+    cross_spectrum, crowding = own * _spectrum(other).conj(), max(1, USUAL_AREA / min(area, other.size)) ** 0.5
     phases = fft.irfft2(cross_spectrum / (np.abs(cross_spectrum) + 1e-12))
     gradients = fft.irfft2(cross_spectrum)
-    if phases.max() > SAME_STREAKS * phases.std() and gradients.flat[phases.argmax()] > 5 * gradients.std():
+    if (
+        phases.max() > SAME_STREAKS * crowding * phases.std()
+        and gradients.flat[phases.argmax()] > 5 * crowding * gradients.std()
+    ):
         return True
-    return gradients.max() > max(SAME_SHAPES, PROMINENCE * gradients.std())
+    return gradients.max() > max(SAME_SHAPES, PROMINENCE * crowding * gradients.std())
 
 
 def shared(
@@ -82,8 +88,9 @@ def shared(
         nominated = [other for other in nominated if first is not second or other != index]
         if not nominated:
             return []
-        own = _spectrum(load_first(index))
-        return [(index, other) for other in nominated if _same_rain(own * _spectrum(load_second(other)).conj())]
+        grey = load_first(index)
+        own = _spectrum(grey)
+        return [(index, other) for other in nominated if _same_rain(own, load_second(other), grey.size)]
 
     for found in in_threads(matches, first):
         yield from found
