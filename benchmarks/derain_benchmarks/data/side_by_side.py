@@ -12,17 +12,21 @@ EXAMINED = 15
 
 
 def _compare_halves(picture: Picture) -> tuple[float, float]:
-    """How alike the halves' outlines are, and by how many grey levels the right one is rainier."""
+    """How alike the halves' outlines are, and how much rainier the right one is."""
     grey = Image.fromarray(picture.whole()).convert("L")
     width = grey.width // 2
-    if width < 8:
+    if min(width, grey.height) < 8:
         return 0.0, 0.0
     halves = grey.crop((0, 0, width, grey.height)), grey.crop((grey.width - width, 0, grey.width, grey.height))
     # Differences along rows only: a horizon makes the halves of any landscape alike down the columns.
     left, right = (np.diff(np.asarray(half.resize((12, 24), Image.Resampling.BOX), float)).ravel() for half in halves)
     likeness = left @ right / (np.linalg.norm(left) * np.linalg.norm(right) + 1e-9)
-    # Rain adds light, and adds vertical edges.
-    rain = [pixels.mean() + np.abs(np.diff(pixels)).mean() for pixels in (np.asarray(h, np.int16) for h in halves)]
+    # Streaks, bright or dark, add more edges across the picture than down it.
+    rain = [
+        np.log((np.abs(np.diff(pixels, axis=1)).mean() + 0.01) / (np.abs(np.diff(pixels, axis=0)).mean() + 0.01))
+        + pixels.mean() / 255
+        for pixels in (np.asarray(half, np.int16) for half in halves)
+    ]
     return float(likeness), float(rain[1] - rain[0])
 
 

@@ -23,7 +23,7 @@ from derain_pipeline.training.validation import Validation
 
 CURVE_POINTS = 50
 MOST_STEPS_UNCHECKED = 500
-COMPILING_PAYS_FROM = 1e9  # pixels seen: about a minute of PMG on an H100
+COMPILING_PAYS_FROM = 5e8  # pixels seen: about a minute of uncompiled PMG on an H100
 
 
 def identity(network: Trainable, mix: Path, *settings: object) -> str:
