@@ -6,7 +6,7 @@ machine: {device: auto, processes: 1}
 datasets: {}
 
 synthetic:
-  training: {rain: heavy, bundled: [astronaut, brick, camera, coins, grass, gravel, hubble_deep_field, ihc, moon, motorcycle_left, retina, page], variations: 3, longest_side: 320}
+  training: {rain: wide, bundled: [astronaut, brick, camera, coins, grass, gravel, hubble_deep_field, ihc, moon, motorcycle_left, retina, page], variations: 3, longest_side: 320}
   light: {rain: light, bundled: [coffee, chelsea, rocket], variations: 1, longest_side: 256}
   heavy: {rain: heavy, bundled: [coffee, chelsea, rocket], variations: 1, longest_side: 256}
   wide: {rain: wide, bundled: [coffee, chelsea, rocket], variations: 2, longest_side: 256}
@@ -19,14 +19,14 @@ mixes:
   synthetic:
     parts: [{source: training}]
     photos: [training]
-    synthetic: {light: 0.3, heavy: 0.2, wide: 0.4}
+    synthetic: {light: 0.25, heavy: 0.25, wide: 0.4}
 
 recipes:
-  pmg: {steps: 900, batch: 4, crop: 48, validations: 4}
+  pmg: {steps: 1100, batch: 4, crop: 48, validations: 4}
   demo: {steps: 1000, batch: 8, crop: 48, learning_rate: 5e-3, muon_rate: 1e-2, validations: 4}
-  small: {steps: 500, batch: 8, crop: 48, muon_rate: 1e-2, validations: 4}
+  small: {steps: 400, batch: 8, crop: 48, muon_rate: 1e-2, validations: 4}
   ablation: {steps: 40, batch: 4, crop: 32, warm_up: 5, validations: 1}
-  pretraining: {steps: 100, batch: 8, crop: 64, validations: 0}
+  pretraining: {steps: 100, batch: 8, crop: 64, learning_rate: 3e-3, muon_rate: 2e-2, warm_up: 10}
 
 airlights:
   synthetic:

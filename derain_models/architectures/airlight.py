@@ -26,7 +26,8 @@ class Airlight(Trainable):
         widths = [config.channels * 2**level for level in range(6)]
         self.features = nn.Sequential(ImageConvolution(widths[0], 3), nn.BatchNorm2d(widths[0]), nn.ReLU(inplace=True))
         for inputs, outputs in pairwise(widths):
-            self.features.append(nn.Conv2d(inputs, outputs, 3, stride=2, padding=1, bias=False))
+            # With zeros, a training crop's last maps are mostly border, and a whole photo gets another airlight.
+            self.features.append(nn.Conv2d(inputs, outputs, 3, 2, 1, padding_mode="circular", bias=False))
             self.features.append(nn.BatchNorm2d(outputs)).append(nn.ReLU(inplace=True))
         self.colour = nn.Linear(widths[-1], 3)
         nn.init.zeros_(self.colour.weight)

@@ -1,7 +1,11 @@
 """The wiring: parameters, training, stages and the command line."""
 
 import importlib
+import os
 from typing import Any
+
+# torch reads this at its first allocation. Huge pages spare a CPU run the page faults of every large activation.
+os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
 
 _VERBS = {"init": "initialising", "check": "checking", "bench": "speed.running", "spread": "spreading"}
 

@@ -99,7 +99,7 @@ recipes:
   pmg_ablation: {steps: 500, batch: 16, crop: 64, validations: 1}
   demo_ablation: {steps: 500, batch: 16, crop: 64, learning_rate: 5e-3, muon_rate: 1e-2, validations: 1}
   pmg_cpu: {steps: 7000, batch: 8, crop: 48, muon_rate: 4e-3, validations: 4}
-  demo_cpu: {steps: 14000, batch: 8, crop: 48, learning_rate: 5e-3, muon_rate: 1e-2, validations: 4}
+  demo_cpu: {steps: 11000, batch: 8, crop: 48, learning_rate: 5e-3, muon_rate: 1e-2, validations: 4}
   locator: {steps: 300, batch: 16, crop: 64}
   airlight: {steps: 300, batch: 16, crop: 128, muon_rate: 2e-3}
 
