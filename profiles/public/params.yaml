@@ -88,16 +88,16 @@ mixes:
   haze: {parts: [{source: haze_train}], photos: [bsds500], synthetic: {haze: 1}}
 
 recipes:
-  pmg: {steps: 17000, batch: 16, crop: 96, learning_rate: 6e-4, weight_decay: 0.02}
-  pmg_rain800: {steps: 6000, batch: 16, crop: 96, learning_rate: 6e-4, weight_decay: 0.05}
-  demo: {steps: 13000, batch: 16, crop: 128, learning_rate: 5e-3, muon_rate: 1e-2, weight_decay: 0.01}
-  demo_rain800: {steps: 7000, batch: 16, crop: 128, learning_rate: 5e-3, muon_rate: 1e-2, weight_decay: 0.01}
-  swift: {steps: 16000, batch: 40, crop: 128, learning_rate: 5e-4, weight_decay: 0.05}
-  swift_rain800: {steps: 6000, batch: 16, crop: 192, learning_rate: 5e-4, weight_decay: 0.1}
-  swift_general: {steps: 20000, batch: 64, crop: 128, learning_rate: 5e-4, weight_decay: 0.04}
+  pmg: {steps: 15000, batch: 16, crop: 96, learning_rate: 6e-4, weight_decay: 0.02}
+  pmg_rain800: {steps: 5000, batch: 16, crop: 96, learning_rate: 6e-4, weight_decay: 0.05}
+  demo: {steps: 11000, batch: 16, crop: 128, learning_rate: 5e-3, muon_rate: 1e-2, weight_decay: 0.01}
+  demo_rain800: {steps: 6000, batch: 16, crop: 128, learning_rate: 5e-3, muon_rate: 1e-2, weight_decay: 0.01}
+  swift: {steps: 14000, batch: 40, crop: 128, learning_rate: 5e-4, weight_decay: 0.05}
+  swift_rain800: {steps: 5000, batch: 16, crop: 192, learning_rate: 5e-4, weight_decay: 0.1}
+  swift_general: {steps: 18000, batch: 64, crop: 128, learning_rate: 5e-4, weight_decay: 0.04}
   equal: {steps: 1000, batch: 16, crop: 64, muon_rate: 7e-3, learning_rate: 1.5e-3, validations: 2}
-  pmg_ablation: {steps: 500, batch: 16, crop: 64, validations: 1}
-  demo_ablation: {steps: 500, batch: 16, crop: 64, learning_rate: 5e-3, muon_rate: 1e-2, validations: 1}
+  pmg_ablation: {steps: 400, batch: 16, crop: 64, validations: 1}
+  demo_ablation: {steps: 400, batch: 16, crop: 64, learning_rate: 5e-3, muon_rate: 1e-2, validations: 1}
   pmg_cpu: {steps: 7000, batch: 8, crop: 48, muon_rate: 4e-3, validations: 4}
   demo_cpu: {steps: 11000, batch: 8, crop: 48, learning_rate: 5e-3, muon_rate: 1e-2, validations: 4}
   locator: {steps: 300, batch: 16, crop: 64}
