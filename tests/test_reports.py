@@ -82,6 +82,14 @@ def test_only_like_is_ranked_with_like(tmp_path):
     )
 
 
+def test_a_run_without_a_result_is_named(tmp_path):
+    board(tmp_path, result("done", 0))
+    study = Study(title="t", test_set="rain100l", rows=[{"run": "pending", "label": "p"}])
+    found = Board(tmp_path, ["done", "pending"], Report(studies={"s": study}))
+    leaderboard.write(found, tmp_path, "test")
+    assert "Not run yet: pending." in (tmp_path / "leaderboard.md").read_text() and not list(studies.tables(found))
+
+
 def test_an_infinite_score_leaves_no_nan_in_any_table(tmp_path):
     leaderboard.write(board(tmp_path, result("perfect", math.inf), result("other", 0)), tmp_path, "test")
     assert all("nan" not in path.read_text().lower() for path in tmp_path.glob("leaderboard.*"))

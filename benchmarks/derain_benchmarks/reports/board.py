@@ -72,11 +72,16 @@ class Board:
     """The runs named, from the result files in `folder`. Those in `unlisted` appear only in studies and the CSV."""
 
     def __init__(self, folder: Path, runs: Iterable[str], settings: Report, unlisted: Collection[str] = ()) -> None:
-        self.folder, self.settings = folder, settings
+        paths = {run: folder / "runs" / f"{run}.json" for run in runs}
+        self.missing = [run for run, path in paths.items() if not path.exists()]
+        """Runs with no result yet. The reports name them, and leave out the studies that need them."""
+        studies = {k: v for k, v in settings.studies.items() if not {row.run for row in v.rows} & {*self.missing}}
+        airlight = {k: v for k, v in settings.airlight.items() if not {*v.values()} & {*self.missing}}
+        self.settings = settings.model_copy(update={"studies": studies, "airlight": airlight})
         lpips, costs = folder / "lpips.json", folder / "costs.json"
         perceptual = results.read(results.Perceptual, lpips).runs if lpips.exists() else {}
         cost = results.read(results.Costs, costs).runs if costs.exists() else {}
-        self.results = [results.read(Result, folder / "runs" / f"{run}.json") for run in runs]
+        self.results = [results.read(Result, path) for run, path in paths.items() if run not in self.missing]
         self.rows: list[Row] = []
         for result in self.results:
             for at, scores in enumerate(result.trials[0].scores):
@@ -86,6 +91,10 @@ class Board:
                 if (distances := perceptual.get(result.run, {}).get(scores.test_set)) and distances.describes(scores):
                     values["lpips_vgg"] = np.array([distances.lpips_vgg])
                 self.rows.append(Row(result, scores, values, cost.get(result.run), result.run not in unlisted))
+
+    def not_run(self) -> list[str]:
+        """A paragraph on the missing runs, if there are any."""
+        return [f"Not run yet: {', '.join(self.missing)}.\n"] if self.missing else []
 
     def headline(self, test_set: str) -> str:
         return self.settings.headline.get(test_set, "psnr_y")

@@ -134,7 +134,9 @@ def write(board: Board, folder: Path, profile: str) -> None:
     every = list(tables(board))
     pages = {
         "csv": as_csv(board),
-        "md": "\n".join([f"# Leaderboard: {profile}\n", PREFACE, *(table.markdown() for table in every)]),
+        "md": "\n".join(
+            [f"# Leaderboard: {profile}\n", PREFACE, *board.not_run(), *(table.markdown() for table in every)]
+        ),
         "tex": "\n".join(
             ["% Needs \\usepackage{booktabs,graphicx}\n", *(f"{table.latex()}\\clearpage\n" for table in every)]
         ),

@@ -17,6 +17,7 @@ from derain_benchmarks.text import plot_text
 
 Item = TypeVar("Item")
 COLOURS = colormaps["tab10"]
+LABEL = {"facecolor": "white", "edgecolor": "none", "alpha": 0.7, "pad": 0.5}
 LOOK = {"font.size": 8, "axes.spines.top": False, "axes.spines.right": False, "axes.grid": True, "grid.alpha": 0.25}
 
 
@@ -48,7 +49,7 @@ def _label_apart(axes: Axes, points: Sequence[tuple[float, float, str]]) -> None
             if -0.014 * len(label) < left - other_left < 0.014 * length and abs(height - other_height) < 0.0349:
                 height = other_height - 0.035
         placed.append((left, height, len(label)))
-        axes.annotate(label, (x, y), (left + 0.02, height), textcoords="axes fraction", va="center", size=7)
+        axes.annotate(label, (x, y), (left + 0.02, height), textcoords="axes fraction", va="center", size=7, bbox=LABEL)
 
 
 def _pareto(axes: Axes, item: tuple[str, str, list[Row]]) -> None:

@@ -18,6 +18,7 @@ def run(settings: Params) -> None:
         "ablations.md": [
             f"# Ablations: {settings.profile}\n",
             studies.PREFACE,
+            *board.not_run(),
             *(table.markdown() for table in ablations),
         ],
         "ablations.tex": [f"{table.latex()}\\clearpage\n" for table in ablations],
