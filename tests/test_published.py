@@ -2,10 +2,10 @@
 
 import pandas as pd
 import pytest
+from workspaces import ROOT
 
 from derain_benchmarks.reports import leaderboard, studies
 from derain_pipeline import params, publishing, workspace
-from workspaces import ROOT
 
 
 def test_quoted_figures_have_not_drifted():

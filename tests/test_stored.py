@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from workspaces import stage
 
 from derain_benchmarks import gate, results, score
 from derain_benchmarks.data import shards
@@ -14,7 +15,6 @@ from derain_benchmarks.reports.board import Board
 from derain_benchmarks.reports.settings import Report
 from derain_benchmarks.reports.speed import Speeds
 from derain_models import apply
-from workspaces import stage
 
 STORED = Path(__file__).parent / "stored/v1"
 
