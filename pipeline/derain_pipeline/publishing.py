@@ -4,111 +4,89 @@ A page marks the place of each with `<!-- NAME -->` and `<!-- end -->`. Run it i
 """
 
 import re
+from collections.abc import Collection
 from pathlib import Path
 
 from derain_benchmarks import results
 from derain_benchmarks.leaks.findings import Findings
 from derain_benchmarks.reports import leaks, studies
-from derain_benchmarks.reports.board import Board, Row, shown
+from derain_benchmarks.reports.board import POOLED, Board, shown
 from derain_benchmarks.reports.speed import Speeds
 from derain_benchmarks.reports.tables import Table
 from derain_pipeline import params, workspace
 
 PAGES = ("README.md", "reports/README.md", "docs/model-card.md", "docs/speed.md")
 HOME_SETS = ("rain100l", "rain100h", "rain800")
-HEADLINE = {"input": "input", "swift_general": "swift, as shipped"}
-TRACKS = ("swift", "pmg", "demo")
+HEADLINE_METHODS = ("input", "demo", "pmg", "swift")
 
 
-def _score(board: Board, run: str, test_set: str, metric: str | None = None) -> str:
-    metric = metric or board.headline(test_set)
+def _score(board: Board, run: str, test_set: str, metric: str) -> str:
     row = next((row for row in board.rows if (row.run, row.scores.test_set) == (run, test_set)), None)
     return shown(row.mean(metric), metric) if row else ""
 
 
-def _columns(board: Board) -> list[str]:
-    return [f"{test_set} {board.headline(test_set)}" for test_set in HOME_SETS]
-
-
-def _latency(row: Row) -> str:
-    return f"{row.cost.latency_ms:g}" if row.cost else ""
-
-
-def headline(board: Board) -> Table:
-    """Each method on its home tracks: the Rain200 mix for Rain100, and Rain800's own split for Rain800."""
-    lines = [(label, [run] * 3) for run, label in HEADLINE.items()]
-    lines[1:1] = [(method, [method, method, f"{method}_rain800"]) for method in reversed(TRACKS)]
-    rows = []
-    for label, runs in lines:
-        trained = dict.fromkeys(board.row(*pair) for pair in zip(runs[1:], HOME_SETS[1:], strict=True))
-        seconds = " / ".join(dict.fromkeys(f"{row.train_seconds:.0f}" for row in trained if row.training))
-        scores = [_score(board, *pair) for pair in zip(runs, HOME_SETS, strict=True)]
-        rows.append([label, *scores, seconds, _latency(board.row(runs[0], HOME_SETS[0])) if seconds else ""])
-    training = board.row("pmg", HOME_SETS[0]).training
-    note = f"One seed each, on one {training.device}." if training else ""
-    return Table("", ["Method", *_columns(board), "Training (s)", "512x512 (ms)"], rows, note)
-
-
-def overview(board: Board) -> Table:
-    """Every listed run on the three real sets."""
-    firsts = {row.run: row for row in board.rows if row.listed and row.scores.test_set in HOME_SETS}
+def overview(board: Board, methods: Collection[str] | None = None) -> Table:
+    """Every listed run, or those of some methods, on the three real sets."""
+    listed = [row for row in board.rows if row.listed and (not methods or row.result.method in methods)]
+    firsts = {row.run: row for row in reversed(listed) if row.scores.test_set in HOME_SETS}
     rows = [
         [
             *(row.run, row.result.train_set or "none"),
-            *(_score(board, row.run, test_set) for test_set in HOME_SETS),
+            *(_score(board, row.run, test_set, board.headline(test_set)) for test_set in HOME_SETS),
             *([row.budget, f"{row.train_seconds:.0f}", row.training.device] if row.training else [""] * 3),
-            _latency(row),
         ]
         for row in sorted(firsts.values(), key=lambda row: (row.result.train_set, -row.merit("psnr_y")))
     ]
-    return Table("", ["Run", "Training set", *_columns(board), "Budget", "Training (s)", "Device", "ms"], rows)
+    scores = [f"{test_set} {board.headline(test_set)}" for test_set in HOME_SETS]
+    return Table("", ["Run", "Training set", *scores, "Steps x batch x crop", "Training (s)", "Device"], rows)
 
 
-def claims(board: Board) -> Table:
+def claims(board: Board) -> str:
     tables = {study.title: studies.claims_table(board, study) for study in board.settings.studies.values()}
     rows = [[title, *row] for title, table in tables.items() for row in table.rows]
-    return Table("", ["Study", "Claim", "Our difference (dB)", "Published", "Here"], rows)
+    header = ["Study", "Claim", "Our difference (dB)", "Published", "Here"]
+    return Table("", header, rows).markdown(0) if rows else "No study has been run yet.\n"
 
 
-def general(board: Board) -> Table:
+def shipped(board: Board) -> Table:
     rows = []
-    for row in (row for row in board.rows if row.run == "swift_general"):
+    for row in (row for row in board.rows if row.run == "swift"):
         test_set = row.scores.test_set
-        metric = "psnr_y_pooled" if board.headline(test_set) == "psnr_y_pooled" else "psnr_y"
+        metric = POOLED if board.headline(test_set) == POOLED else "psnr_y"
         rows.append(
-            [test_set, str(row.n), metric, *(_score(board, run, test_set, metric) for run in ("input", row.run))]
+            [test_set, str(row.n), metric, *(_score(board, run, test_set, metric) for run in ("input", "swift"))]
         )
-    row = board.row("swift_general", HOME_SETS[0])
-    note = (
-        f"Trained for {row.budget} in {row.train_seconds:.0f} s on one {row.training.device}." if row.training else ""
-    )
-    return Table("", ["Test set", "n", "Metric", "Input", "swift"], rows, note)
+    return Table("", ["Test set", "n", "Metric", "Input", "swift, as shipped"], rows)
+
+
+def real_leaks(findings: Findings, settings: params.Params) -> Table:
+    """Between the real sets alone: the synthetic ones only repeat their photos."""
+    real = [
+        leak
+        for leak in findings.leaks
+        if leak.test_set in HOME_SETS and leak.train.partition("/")[0] in settings.datasets
+    ]
+    return leaks.table(findings.model_copy(update={"leaks": real}))
 
 
 def figures(root: Path) -> dict[str, str]:
-    public = root / "profiles/public"
-    board = workspace.board(params.load(public / params.FILE), public)
-    found = leaks.table(results.read(Findings, public / workspace.AUDIT))
-    real = Table(
-        "",
-        found.header,
-        [
-            row
-            for row in found.rows
-            if row[0] in HOME_SETS and not str(row[2]).endswith(("haze_train", "scattering_train"))
-        ],
-    )
-    tables = {make.__name__: make(board) for make in (headline, overview, claims, general)} | {"leaks": real}
-    texts = {name: table.markdown(0) for name, table in tables.items()}
-    for path in sorted((root / "reports/speed").glob("*.json")):
-        texts[f"speed {path.stem}"] = results.read(Speeds, path).table().markdown(3)
-    seconds = sum(
-        trial.training.train_seconds
-        for result in board.results
-        for trial in result.trials
-        if trial.training and "CPU" not in trial.training.device
-    )
-    return texts | {"minutes": f"The runs that trained on the GPU took {seconds / 60:.0f} minutes of it in all.\n"}
+    public, packaged = root / "profiles/public", root / "profiles/shipped"
+    settings = params.load(public / params.FILE)
+    board = workspace.board(settings, public)
+    tables = {
+        "headline": overview(board, HEADLINE_METHODS),
+        "overview": overview(board),
+        "shipped": shipped(workspace.board(params.load(packaged / params.FILE), packaged)),
+        "leaks": real_leaks(results.read(Findings, public / workspace.AUDIT), settings),
+    }
+    speeds = [
+        results.read(Speeds, path).table().markdown(3) for path in sorted((root / "reports/speed").glob("*.json"))
+    ]
+    return {name: table.markdown(0) for name, table in tables.items()} | {
+        "claims": claims(board),
+        "speeds": "\n".join(speeds),
+        "missing": "".join(board.not_run()) or "Every run of the `public` profile has a result.\n",
+    }
 
 
 def pages(root: Path) -> dict[Path, str]:

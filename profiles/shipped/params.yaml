@@ -25,13 +25,15 @@ datasets:
     download:
       - {url: "https://github.com/DenardYap/MSPFN-deraining", rev: e3600e5126b3c7aacdf11383cda311fa9f06b116, path: experiments/rain_images, keep: "*/*.jpg"}
 
-synthetic: {}
+synthetic:
+  rain100_photos: {rain: none, source: rain100l}
 
 test_sets:
   rain100l: {parts: [{source: rain100l}]}
   rain100h: {parts: [{source: rain100h}]}
   rain800: {parts: [{source: rain800}]}
   rain1200_sample: {parts: [{source: rain1200_sample}]}
+  rain100_clean: {parts: [{source: rain100_photos}]}
 
 mixes: {}
 recipes: {}
@@ -50,5 +52,5 @@ imported:  # PMG takes seconds an image on a CPU, so it is scored on 10 of each 
 
 ship: {}
 lpips: {enabled: false}
-report: {headline: {rain800: psnr_rgb}}
+report: {headline: {rain800: psnr_rgb, rain100_clean: psnr_y_pooled}}
 gallery: {}
