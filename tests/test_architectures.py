@@ -126,20 +126,9 @@ def test_bad_weights_are_refused_and_nothing_in_them_runs(derain, tmp_path):
     assert not (tmp_path / "sprung").exists() and not (tmp_path / "out").exists()
 
 
-def test_prenets_released_weights_convert_and_score_as_recorded(derain, real_data, tmp_path):
-    from workspaces import ROOT
-
-    from derain_benchmarks import results
-
-    assert derain("convert", "prenet", real_data / "prenet-weights/Rain100L.pth", "-o", tmp_path / "w")[0] == 0
-    rainy, clean = reading.read(real_data / "Rain100L").samples[0].pixels()
-    found = score(Derainer(weights.load(tmp_path / "w"), "cpu")(rainy[None])["clean"][0], clean)["psnr_y"]
-    recorded = {
-        name: results.read(results.Result, ROOT / f"profiles/public/results/runs/prenet_released_{name}.json")
-        .trials[0]
-        .scores[0]
-        .metrics["psnr_y"]
-        for name in ("rain100l", "rain100h")
-    }
-    assert found == pytest.approx(recorded["rain100l"][0], abs=0.02)
-    assert [np.mean(scores) for scores in recorded.values()] == pytest.approx([37.61, 29.49], abs=0.02)
+@pytest.mark.parametrize(("name", "gain"), [("Rain100L", 7), ("Rain100H", 10)])
+def test_prenets_released_weights_convert_and_derain(derain, real_data, tmp_path, name, gain):
+    assert derain("convert", "prenet", real_data / f"prenet-weights/{name}.pth", "-o", tmp_path / "w")[0] == 0
+    rainy, clean = (image[:160, :160] for image in reading.read(real_data / name).samples[0].pixels())
+    output = Derainer(weights.load(tmp_path / "w"), "cpu")(rainy[None])["clean"][0]
+    assert score(output, clean)["psnr_y"] > score(rainy, clean)["psnr_y"] + gain

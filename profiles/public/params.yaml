@@ -88,17 +88,18 @@ mixes:
   haze: {parts: [{source: haze_train}], photos: [bsds500], synthetic: {haze: 1}}
 
 recipes:
-  pmg: {steps: 15000, batch: 16, crop: 96, learning_rate: 6e-4, weight_decay: 0.02}
-  pmg_rain800: {steps: 5000, batch: 16, crop: 96, learning_rate: 6e-4, weight_decay: 0.05}
-  demo: {steps: 11000, batch: 16, crop: 128, learning_rate: 5e-3, muon_rate: 1e-2, weight_decay: 0.01}
-  demo_rain800: {steps: 6000, batch: 16, crop: 128, learning_rate: 5e-3, muon_rate: 1e-2, weight_decay: 0.01}
-  swift: {steps: 14000, batch: 40, crop: 128, learning_rate: 5e-4, weight_decay: 0.05}
-  swift_rain800: {steps: 5000, batch: 16, crop: 192, learning_rate: 5e-4, weight_decay: 0.1}
-  swift_general: {steps: 18000, batch: 64, crop: 128, learning_rate: 5e-4, weight_decay: 0.04}
+  pmg: {steps: 18000, batch: 16, crop: 96, learning_rate: 6e-4, weight_decay: 0.02}
+  pmg_rain800: {steps: 8000, batch: 16, crop: 96, learning_rate: 6e-4, weight_decay: 0.05}
+  demo: {steps: 15000, batch: 16, crop: 128, learning_rate: 5e-3, muon_rate: 1e-2, weight_decay: 0.01}
+  demo_rain800: {steps: 8000, batch: 16, crop: 128, learning_rate: 5e-3, muon_rate: 1e-2, weight_decay: 0.01}
+  swift: {steps: 40000, batch: 40, crop: 128, learning_rate: 5e-4, weight_decay: 0.05}
+  swift_rain800: {steps: 8000, batch: 16, crop: 192, learning_rate: 5e-4, weight_decay: 0.1}
+  swift_general: {steps: 30000, batch: 64, crop: 128, learning_rate: 5e-4, weight_decay: 0.04}
   equal: {steps: 1000, batch: 16, crop: 64, muon_rate: 7e-3, learning_rate: 1.5e-3, validations: 2}
-  pmg_ablation: {steps: 400, batch: 16, crop: 64, validations: 1}
-  demo_ablation: {steps: 400, batch: 16, crop: 64, learning_rate: 5e-3, muon_rate: 1e-2, validations: 1}
+  pmg_ablation: {steps: 600, batch: 16, crop: 64, validations: 1}
+  demo_ablation: {steps: 600, batch: 16, crop: 64, learning_rate: 5e-3, muon_rate: 1e-2, validations: 1}
   pmg_cpu: {steps: 7000, batch: 8, crop: 48, muon_rate: 4e-3, validations: 4}
+  pmg_brief_cpu: {steps: 300, batch: 4, crop: 48, validations: 1}
   demo_cpu: {steps: 11000, batch: 8, crop: 48, learning_rate: 5e-3, muon_rate: 1e-2, validations: 4}
   locator: {steps: 300, batch: 16, crop: 64}
   airlight: {steps: 300, batch: 16, crop: 128, muon_rate: 2e-3}
@@ -117,6 +118,8 @@ runs:
   swift: {method: swift, architecture: swift, config: {}, train_set: rain200_pairs, recipe: swift, seeds: [0], test_sets: [rain100l, rain100h, rain800, rain1_partial, rain2_synthetic]}
   swift_rain800: {method: swift, architecture: swift, config: {}, train_set: rain800, recipe: swift_rain800, seeds: [0], test_sets: [rain100l, rain100h, rain800]}
   swift_general: {method: swift, architecture: swift, config: {}, train_set: general, recipe: swift_general, seeds: [0], test_sets: [rain100l, rain100h, rain800, rain1_partial, rain2_synthetic, rain1200_sample, rain100_clean]}
+  pmg_brief_average: {method: pmg_brief_average, architecture: pmg, config: {channels: 16}, train_set: rain200l_pairs, recipe: pmg_brief_cpu, seeds: [0, 1, 2], test_sets: [rain100l], take: 10, lpips: false, leaderboard: false}
+  pmg_brief_max: {method: pmg_brief_max, architecture: pmg, config: {channels: 16, resampling: max_bilinear}, train_set: rain200l_pairs, recipe: pmg_brief_cpu, seeds: [0, 1, 2], test_sets: [rain100l], take: 10, lpips: false, leaderboard: false}
   # Every network at one small budget
   ddn: {method: ddn, architecture: ddn, config: {}, train_set: rain200_pairs, recipe: equal, seeds: [0], test_sets: [rain100l, rain100h, rain800]}
   jorder: {method: jorder, architecture: jorder, config: {}, train_set: rain200_pairs, recipe: equal, seeds: [0], test_sets: [rain100l, rain100h, rain800]}
@@ -229,6 +232,14 @@ report:
       rows:
         - {run: pmg_authors_resampling, label: max and bilinear}
         - {run: pmg_m4, label: average and nearest}
+      claims: [[max and bilinear, average and nearest]]
+    pmg_resampling_cpu:
+      title: "PMG: what the cheaper resampling costs, at a CPU's budget"
+      test_set: rain100l
+      departures: Scored on 10 of the test images. The budget is tiny, so this says nothing of a converged network.
+      rows:
+        - {run: pmg_brief_max, label: max and bilinear}
+        - {run: pmg_brief_average, label: average and nearest}
       claims: [[max and bilinear, average and nearest]]
     demo_additive:
       title: "DEMO-Net: the airlight's source, on additive rain"
