@@ -39,7 +39,8 @@ def run(settings: Params) -> None:
     device, costs, measured = devices.choose(settings.machine.device), {}, {}
     with processes.turn():
         for name, entry in settings.entries.items():
-            if isinstance(entry, Imported) and Path(entry.path).is_dir():
+            scored = (workspace.RESULTS / "runs" / f"{name}.json").exists()
+            if not scored or (isinstance(entry, Imported) and Path(entry.path).is_dir()):
                 continue
             network = weights.load(Path(entry.path).resolve()) if isinstance(entry, Imported) else networks.fresh(entry)
             key = repr(network), repr(network.config)
