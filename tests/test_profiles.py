@@ -40,7 +40,7 @@ def test_windows_line_ends_a_byte_order_mark_and_5e_4_just_work(tmp_path):
         ("architecture: ddn", "architecture: dnn", "dnn"),
         ("  ddn:", "  my-run; rm:", "my-run; rm"),
         ("  ddn:", "  swift:", "duplicate key"),
-        ("rain: wide", "rain: wid", "synthetic.wide.rain"),
+        ("rain: wide", "rain: wid", "synthetic.training.rain"),
         ("device: auto", "device: 'cuda:99'", "cuda:99 was asked for"),
         ("datasets: {}", "datasets: {", "line"),
     ],
