@@ -144,7 +144,7 @@ runs:
 airlight_runs:
   demo: {method: demo, architecture: demo, config: {}, train_set: rain200_pairs, recipe: demo, seeds: [0], test_sets: [rain100l, rain100h, rain800, rain1_partial, rain2_synthetic]}
   demo_rain800: {method: demo, architecture: demo, config: {}, train_set: rain800, recipe: demo_rain800, seeds: [0], test_sets: [rain100l, rain100h, rain800]}
-  demo_cpu: {method: demo, architecture: demo, config: {channels: 16, airlight_network: {channels: 4}}, train_set: rain200l_pairs, recipe: demo_cpu, seeds: [0], test_sets: [rain100l, rain100h, rain800]}
+  demo_cpu: {method: demo, architecture: demo, config: {channels: 16, airlight_network: {channels: 4}}, train_set: rain200l_pairs, recipe: demo_cpu, seeds: [0], test_sets: [rain100l, rain100h, rain800, rain1_partial, rain2_synthetic]}
   demo_equal: {method: demo, architecture: demo, config: {}, train_set: rain200_pairs, recipe: equal, seeds: [0], test_sets: [rain100l, rain100h], lpips: false, leaderboard: false}
   demo_haze: {method: demo, architecture: demo, config: {}, train_set: haze, recipe: demo_ablation, seeds: [0], test_sets: [haze_synthetic], lpips: false, leaderboard: false}
   # DEMO-Net's ablations
