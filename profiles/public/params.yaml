@@ -114,7 +114,7 @@ airlights:
 runs:
   pmg: {method: pmg, architecture: pmg, config: {}, train_set: rain200_pairs, recipe: pmg, seeds: [0], test_sets: [rain100l, rain100h, rain800, rain1_partial, rain2_synthetic]}
   pmg_rain800: {method: pmg, architecture: pmg, config: {}, train_set: rain800, recipe: pmg_rain800, seeds: [0], test_sets: [rain100l, rain100h, rain800]}
-  pmg_cpu: {method: pmg, architecture: pmg, config: {channels: 16}, train_set: rain200l_pairs, recipe: pmg_cpu, seeds: [0], test_sets: [rain100l, rain100h, rain800]}
+  pmg_cpu: {method: pmg, architecture: pmg, config: {channels: 16}, train_set: rain200l_pairs, recipe: pmg_cpu, seeds: [0], test_sets: [rain100l, rain100h, rain800, rain1_partial, rain2_synthetic]}
   swift: {method: swift, architecture: swift, config: {}, train_set: rain200_pairs, recipe: swift, seeds: [0], test_sets: [rain100l, rain100h, rain800, rain1_partial, rain2_synthetic]}
   swift_rain800: {method: swift, architecture: swift, config: {}, train_set: rain800, recipe: swift_rain800, seeds: [0], test_sets: [rain100l, rain100h, rain800]}
   swift_general: {method: swift, architecture: swift, config: {}, train_set: general, recipe: swift_general, seeds: [0], test_sets: [rain100l, rain100h, rain800, rain1_partial, rain2_synthetic, rain1200_sample, rain100_clean]}
