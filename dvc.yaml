@@ -159,6 +159,21 @@ stages:
         - weights/airlight/${item.train_set}/airlight.safetensors
       outs: ["weights/runs/${key}"]
 
+  train_continued:
+    foreach: ${continued_runs}
+    do:
+      cmd: ${folders.python} -m derain_pipeline.stages.train ${key}
+      params:
+        - continued_runs.${key}.config
+        - continued_runs.${key}.train_set
+        - continued_runs.${key}.recipe
+        - continued_runs.${key}.seeds
+        - recipes.${item.recipe}
+      deps:
+        - data/shards/train/${item.train_set}
+        - weights/runs/${item.start_from}  # which depends on all the code that training does
+      outs: ["weights/runs/${key}"]
+
   train_own:
     foreach: ${own_runs}
     do:
@@ -204,6 +219,21 @@ stages:
     do:
       cmd: ${folders.python} -m derain_pipeline.stages.evaluate ${key}
       params: ["airlight_runs.${key}"]
+      deps:
+        - weights/runs/${key}
+        - data/seen/${item.train_set}.json
+        - data/shards/test
+        - ${folders.pipeline}/stages/evaluate.py
+        - ${folders.benchmarks}/metrics.py
+        - ${folders.models}/inference.py
+      outs: *evaluated
+      metrics: *means
+
+  evaluate_continued:
+    foreach: ${continued_runs}
+    do:
+      cmd: ${folders.python} -m derain_pipeline.stages.evaluate ${key}
+      params: ["continued_runs.${key}"]
       deps:
         - weights/runs/${key}
         - data/seen/${item.train_set}.json
@@ -279,7 +309,7 @@ stages:
 
   cost:
     cmd: ${folders.python} -m derain_pipeline.stages.cost
-    params: [runs, airlight_runs, own_runs, baselines, imported]
+    params: [runs, airlight_runs, continued_runs, own_runs, baselines, imported]
     deps:
       - results/runs
       - ${folders.pipeline}/stages/cost.py
@@ -289,7 +319,7 @@ stages:
 
   report:
     cmd: ${folders.python} -m derain_pipeline.stages.report
-    params: [report, runs, airlight_runs, own_runs, baselines, imported]
+    params: [report, runs, airlight_runs, continued_runs, own_runs, baselines, imported]
     deps: [results, "${folders.pipeline}/stages/report.py", "${folders.benchmarks}/reports"]
     outs:
       - ${folders.reports}/leaderboard.csv: {cache: false}

@@ -56,6 +56,8 @@ airlight_runs:
   demo_a3: {method: demo_a3, architecture: demo, config: {channels: 16, airlight_network: {channels: 4}, locator: {channels: 8}, airlight: frozen}, train_set: synthetic, recipe: ablation, seeds: [0], test_sets: [rain2_synthetic], lpips: false, leaderboard: false}
   demo_full: {method: demo_full, architecture: demo, config: {channels: 16, airlight_network: {channels: 4}, locator: {channels: 8}}, train_set: synthetic, recipe: ablation, seeds: [0], test_sets: [rain2_synthetic], lpips: false, leaderboard: false}
 
+continued_runs: {}
+
 own_runs: {}
 
 baselines:

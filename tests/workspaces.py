@@ -23,6 +23,7 @@ recipes: {brief: {steps: 4, batch: 4, crop: 32, warm_up: 0, validations: 1}}
 airlights: {}
 runs: {pmg: {method: pmg, architecture: pmg, config: {channels: 8}, train_set: small, recipe: brief, seeds: [0]}}
 airlight_runs: {}
+continued_runs: {}
 own_runs: {}
 baselines: {input: {method: input, architecture: identity}}
 imported: {}

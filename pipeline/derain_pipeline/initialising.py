@@ -42,7 +42,7 @@ def init(folder: str | os.PathLike[str], *, profile: str = "quick") -> None:
     """Make a workspace. In one that exists, such as a fresh clone, only the links to the code are made again."""
     folder, template = Path(folder), TEMPLATES / f"{profile}.yaml"
     if profile == "stages" or not template.is_file():
-        raise PipelineError(f"unknown profile {profile!r}; choose quick, public or paper")
+        raise PipelineError(f"unknown profile {profile!r}; choose quick, public, gpu or paper")
     if (folder / "params.yaml").is_file() and b"code/python" in (folder / "params.yaml").read_bytes():
         _link(folder / "code")
         return

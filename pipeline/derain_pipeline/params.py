@@ -68,6 +68,10 @@ class Run(Trained):
     architecture: Name
 
 
+class ContinuedRun(Run):
+    start_from: Name  # the run whose trained weights it starts with, seed for seed
+
+
 class OwnRun(Trained):
     file: str  # a Python file
     network: str  # the name of an nn.Module class in it; `config` holds its keyword arguments
@@ -101,6 +105,7 @@ class Params(Record):
     airlights: dict[Name, Airlight]
     runs: dict[Name, Run]
     airlight_runs: dict[Name, Run]
+    continued_runs: dict[Name, ContinuedRun] = {}
     own_runs: dict[Name, OwnRun]
     baselines: dict[Name, Baseline]
     imported: dict[Name, Imported]
@@ -111,7 +116,7 @@ class Params(Record):
 
     @property
     def trained(self) -> dict[str, Run | OwnRun]:
-        return {**self.runs, **self.airlight_runs, **self.own_runs}
+        return {**self.runs, **self.airlight_runs, **self.continued_runs, **self.own_runs}
 
     @property
     def entries(self) -> dict[str, Run | OwnRun | Baseline | Imported]:

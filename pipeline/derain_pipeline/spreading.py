@@ -49,7 +49,7 @@ def spread(jobs: int | None = None) -> None:
         "_airlight": settings.airlight_runs,
         "_own": settings.own_runs,
     }
-    runs = [f"{suffix}@{name}" for suffix, section in sections.items() for name in section]
+    first = [f"{suffix}@{name}" for suffix, section in sections.items() for name in section]
     with tempfile.TemporaryDirectory() as scratch:
         free: SimpleQueue[dict[str, str]] = SimpleQueue()
         for place in places(jobs, settings.machine.processes, scratch):
@@ -64,5 +64,6 @@ def spread(jobs: int | None = None) -> None:
                 free.put(place)
 
         with ThreadPoolExecutor(free.qsize()) as pool:
-            list(pool.map(run, runs))
+            for runs in (first, [f"_continued@{name}" for name in settings.continued_runs]):
+                list(pool.map(run, runs))
     _repro()

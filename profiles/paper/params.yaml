@@ -110,6 +110,8 @@ airlight_runs:
   demo_a2: {method: demo_a2, architecture: demo, config: {airlight: untrained}, train_set: mix12000, recipe: demo_12000, seeds: [0], test_sets: [rain1, rain2], lpips: false, leaderboard: false}
   demo_a3: {method: demo_a3, architecture: demo, config: {airlight: frozen}, train_set: mix12000, recipe: demo_12000, seeds: [0], test_sets: [rain1, rain2], lpips: false, leaderboard: false}
 
+continued_runs: {}
+
 own_runs: {}
 
 baselines:

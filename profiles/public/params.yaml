@@ -73,7 +73,7 @@ mixes:
   rain200_pairs:
     parts: [{source: rain200l, remix: 1}, {source: rain200h, remix: 1}]
     photos: [bsds500]
-  rain200l_pairs:  # for the CPU-sized runs, which have no time to learn heavy rain
+  rain200l_pairs:  # light rain, on which PMG and DEMO-Net start
     parts: [{source: rain200l, remix: 1}]
     photos: [bsds500]
   rain800:
@@ -88,75 +88,74 @@ mixes:
   haze: {parts: [{source: haze_train}], photos: [bsds500], synthetic: {haze: 1}}
 
 recipes:
-  pmg: {steps: 18000, batch: 16, crop: 96, learning_rate: 6e-4, weight_decay: 0.02}
-  pmg_rain800: {steps: 8000, batch: 16, crop: 96, learning_rate: 6e-4, weight_decay: 0.05}
-  demo: {steps: 15000, batch: 16, crop: 128, learning_rate: 5e-3, muon_rate: 1e-2, weight_decay: 0.01}
-  demo_rain800: {steps: 8000, batch: 16, crop: 128, learning_rate: 5e-3, muon_rate: 1e-2, weight_decay: 0.01}
-  swift: {steps: 40000, batch: 40, crop: 128, learning_rate: 5e-4, weight_decay: 0.05}
-  swift_rain800: {steps: 8000, batch: 16, crop: 192, learning_rate: 5e-4, weight_decay: 0.1}
-  swift_general: {steps: 30000, batch: 64, crop: 128, learning_rate: 5e-4, weight_decay: 0.04}
-  equal: {steps: 1000, batch: 16, crop: 64, muon_rate: 7e-3, learning_rate: 1.5e-3, validations: 2}
-  pmg_ablation: {steps: 600, batch: 16, crop: 64, validations: 1}
-  demo_ablation: {steps: 600, batch: 16, crop: 64, learning_rate: 5e-3, muon_rate: 1e-2, validations: 1}
-  pmg_cpu: {steps: 7000, batch: 8, crop: 48, muon_rate: 4e-3, validations: 4}
-  pmg_brief_cpu: {steps: 300, batch: 4, crop: 48, validations: 1}
-  demo_cpu: {steps: 11000, batch: 8, crop: 48, learning_rate: 5e-3, muon_rate: 1e-2, validations: 4}
+  pmg_light: {steps: 7000, batch: 8, crop: 48, muon_rate: 4e-3, validations: 4}
+  pmg: {steps: 2400, batch: 8, crop: 48, muon_rate: 3e-3, validations: 2}
+  pmg_rain800: {steps: 1800, batch: 4, crop: 48, muon_rate: 4e-3, validations: 1}
+  demo_light: {steps: 11000, batch: 8, crop: 48, learning_rate: 5e-3, muon_rate: 1e-2, validations: 4}
+  demo: {steps: 4000, batch: 8, crop: 48, learning_rate: 3e-3, muon_rate: 7e-3, validations: 2}
+  demo_rain800: {steps: 1800, batch: 8, crop: 48, learning_rate: 5e-3, muon_rate: 1e-2, validations: 1}
+  swift: {steps: 22000, batch: 8, crop: 64, muon_rate: 4e-3, weight_decay: 0.02}
+  swift_rain800: {steps: 3000, batch: 8, crop: 64, weight_decay: 0.02, validations: 2}
+  swift_general: {steps: 24000, batch: 8, crop: 64, muon_rate: 3e-3, weight_decay: 0.02}
+  equal: {steps: 600, batch: 4, crop: 48, muon_rate: 7e-3, learning_rate: 1.5e-3, validations: 1}
+  pmg_ablation: {steps: 300, batch: 4, crop: 48, validations: 1}
+  demo_ablation: {steps: 400, batch: 4, crop: 48, learning_rate: 5e-3, muon_rate: 1e-2, validations: 1}
   locator: {steps: 300, batch: 16, crop: 64}
   airlight: {steps: 300, batch: 16, crop: 128, muon_rate: 2e-3}
 
 airlights:
-  rain200_pairs: {locator: {recipe: locator}, network: {recipe: airlight}}
   rain200l_pairs: {locator: {recipe: locator}, network: {recipe: airlight, config: {channels: 4}}}
-  rain800: {locator: {recipe: locator}, network: {recipe: airlight}}
-  scattering: {locator: {recipe: locator}, network: {recipe: airlight}}
-  haze: {locator: {recipe: locator, config: {medium: haze}}, network: {recipe: airlight}}
+  rain200_pairs: {locator: {recipe: locator, config: {channels: 8}}, network: {recipe: airlight, config: {channels: 4}}}
+  rain800: {locator: {recipe: locator, config: {channels: 8}}, network: {recipe: airlight, config: {channels: 4}}}
+  scattering: {locator: {recipe: locator, config: {channels: 8}}, network: {recipe: airlight, config: {channels: 4}}}
+  haze: {locator: {recipe: locator, config: {channels: 8, medium: haze}}, network: {recipe: airlight, config: {channels: 4}}}
 
 runs:
-  pmg: {method: pmg, architecture: pmg, config: {}, train_set: rain200_pairs, recipe: pmg, seeds: [0], test_sets: [rain100l, rain100h, rain800, rain1_partial, rain2_synthetic]}
-  pmg_rain800: {method: pmg, architecture: pmg, config: {}, train_set: rain800, recipe: pmg_rain800, seeds: [0], test_sets: [rain100l, rain100h, rain800]}
-  pmg_cpu: {method: pmg, architecture: pmg, config: {channels: 16}, train_set: rain200l_pairs, recipe: pmg_cpu, seeds: [0], test_sets: [rain100l, rain100h, rain800, rain1_partial, rain2_synthetic]}
-  swift: {method: swift, architecture: swift, config: {}, train_set: rain200_pairs, recipe: swift, seeds: [0], test_sets: [rain100l, rain100h, rain800, rain1_partial, rain2_synthetic]}
-  swift_rain800: {method: swift, architecture: swift, config: {}, train_set: rain800, recipe: swift_rain800, seeds: [0], test_sets: [rain100l, rain100h, rain800]}
-  swift_general: {method: swift, architecture: swift, config: {}, train_set: general, recipe: swift_general, seeds: [0], test_sets: [rain100l, rain100h, rain800, rain1_partial, rain2_synthetic, rain1200_sample, rain100_clean]}
-  pmg_brief_average: {method: pmg_brief_average, architecture: pmg, config: {channels: 16}, train_set: rain200l_pairs, recipe: pmg_brief_cpu, seeds: [0, 1, 2], test_sets: [rain100l], take: 10, lpips: false, leaderboard: false}
-  pmg_brief_max: {method: pmg_brief_max, architecture: pmg, config: {channels: 16, resampling: max_bilinear}, train_set: rain200l_pairs, recipe: pmg_brief_cpu, seeds: [0, 1, 2], test_sets: [rain100l], take: 10, lpips: false, leaderboard: false}
-  # Every network at one small budget
-  ddn: {method: ddn, architecture: ddn, config: {}, train_set: rain200_pairs, recipe: equal, seeds: [0], test_sets: [rain100l, rain100h, rain800]}
-  jorder: {method: jorder, architecture: jorder, config: {}, train_set: rain200_pairs, recipe: equal, seeds: [0], test_sets: [rain100l, rain100h, rain800]}
-  rescan: {method: rescan, architecture: rescan, config: {}, train_set: rain200_pairs, recipe: equal, seeds: [0], test_sets: [rain100l, rain100h, rain800]}
-  did_mdn: {method: did_mdn, architecture: did_mdn, config: {}, train_set: rain200_pairs, recipe: equal, seeds: [0], test_sets: [rain100l, rain100h, rain800]}
-  prenet: {method: prenet, architecture: prenet, config: {}, train_set: rain200_pairs, recipe: equal, seeds: [0], test_sets: [rain100l, rain100h, rain800]}
-  pmg_equal: {method: pmg, architecture: pmg, config: {}, train_set: rain200_pairs, recipe: equal, seeds: [0], test_sets: [rain100l, rain100h], lpips: false, leaderboard: false}
-  swift_equal: {method: swift, architecture: swift, config: {}, train_set: rain200_pairs, recipe: equal, seeds: [0], test_sets: [rain100l, rain100h], lpips: false, leaderboard: false}
+  pmg_light: {method: pmg, architecture: pmg, config: {channels: 16}, train_set: rain200l_pairs, recipe: pmg_light, seeds: [0], test_sets: [rain100l, rain100h, rain800, rain1_partial, rain2_synthetic], lpips: false}
+  pmg_rain800: {method: pmg, architecture: pmg, config: {channels: 16}, train_set: rain800, recipe: pmg_rain800, seeds: [0], test_sets: [rain100l, rain100h, rain800], lpips: false}
+  swift: {method: swift, architecture: swift, config: &swift {levels: [{channels: 32, down: 2, up: 1}, {channels: 64, down: 2, up: 1}, {channels: 96, down: 2}]}, train_set: rain200_pairs, recipe: swift, seeds: [0], test_sets: [rain100l, rain100h, rain800, rain1_partial, rain2_synthetic]}
+  swift_rain800: {method: swift, architecture: swift, config: *swift, train_set: rain800, recipe: swift_rain800, seeds: [0], test_sets: [rain100l, rain100h, rain800], lpips: false}
+  # Every network at one small budget. DDN has its published width, and the other rivals half of theirs.
+  ddn: {method: ddn, architecture: ddn, config: {}, train_set: rain200_pairs, recipe: equal, seeds: [0], test_sets: [rain100l, rain100h, rain800], lpips: false}
+  jorder: {method: jorder, architecture: jorder, config: {channels: 16}, train_set: rain200_pairs, recipe: equal, seeds: [0], test_sets: [rain100l, rain100h, rain800], lpips: false}
+  rescan: {method: rescan, architecture: rescan, config: {channels: 12}, train_set: rain200_pairs, recipe: equal, seeds: [0], test_sets: [rain100l, rain100h, rain800], lpips: false}
+  did_mdn: {method: did_mdn, architecture: did_mdn, config: {channels: 8}, train_set: rain200_pairs, recipe: equal, seeds: [0], test_sets: [rain100l, rain100h, rain800], lpips: false}
+  prenet: {method: prenet, architecture: prenet, config: {channels: 16}, train_set: rain200_pairs, recipe: equal, seeds: [0], test_sets: [rain100l, rain100h, rain800], lpips: false}
+  pmg_equal: {method: pmg, architecture: pmg, config: {channels: 16}, train_set: rain200_pairs, recipe: equal, seeds: [0], test_sets: [rain100l, rain100h], lpips: false, leaderboard: false}
+  swift_equal: {method: swift, architecture: swift, config: *swift, train_set: rain200_pairs, recipe: equal, seeds: [0], test_sets: [rain100l, rain100h], lpips: false, leaderboard: false}
   # PMG's ablations. M4 is also R3.
-  pmg_m1: {method: pmg_m1, architecture: pmg, config: {channels: 32, networks: rain}, train_set: rain200_pairs, recipe: pmg_ablation, seeds: [0, 1, 2], test_sets: [rain100h], lpips: false, leaderboard: false}
-  pmg_m2: {method: pmg_m2, architecture: pmg, config: {channels: 32, networks: rain_free}, train_set: rain200_pairs, recipe: pmg_ablation, seeds: [0, 1, 2], test_sets: [rain100h], lpips: false, leaderboard: false}
-  pmg_m3: {method: pmg_m3, architecture: pmg, config: {channels: 32, networks: guided_by_rain_free}, train_set: rain200_pairs, recipe: pmg_ablation, seeds: [0, 1, 2], test_sets: [rain100h], lpips: false, leaderboard: false}
-  pmg_m4: {method: pmg_m4, architecture: pmg, config: {channels: 32}, train_set: rain200_pairs, recipe: pmg_ablation, seeds: [0, 1, 2], test_sets: [rain100h], lpips: false, leaderboard: false}
-  pmg_m1_single_scale: {method: pmg_m1_single_scale, architecture: pmg, config: {channels: 32, networks: rain, multi_scale: false}, train_set: rain200_pairs, recipe: pmg_ablation, seeds: [0, 1, 2], test_sets: [rain100h], lpips: false, leaderboard: false}
-  pmg_m2_single_scale: {method: pmg_m2_single_scale, architecture: pmg, config: {channels: 32, networks: rain_free, multi_scale: false}, train_set: rain200_pairs, recipe: pmg_ablation, seeds: [0, 1, 2], test_sets: [rain100h], lpips: false, leaderboard: false}
-  pmg_m3_single_scale: {method: pmg_m3_single_scale, architecture: pmg, config: {channels: 32, networks: guided_by_rain_free, multi_scale: false}, train_set: rain200_pairs, recipe: pmg_ablation, seeds: [0, 1, 2], test_sets: [rain100h], lpips: false, leaderboard: false}
-  pmg_m4_single_scale: {method: pmg_m4_single_scale, architecture: pmg, config: {channels: 32, multi_scale: false}, train_set: rain200_pairs, recipe: pmg_ablation, seeds: [0, 1, 2], test_sets: [rain100h], lpips: false, leaderboard: false}
-  pmg_r1: {method: pmg_r1, architecture: pmg, config: {channels: 32, dilated_entry: false}, train_set: rain200_pairs, recipe: pmg_ablation, seeds: [0, 1, 2], test_sets: [rain100h], lpips: false, leaderboard: false}
-  pmg_r2: {method: pmg_r2, architecture: pmg, config: {channels: 32, physical_weight: 0}, train_set: rain200_pairs, recipe: pmg_ablation, seeds: [0, 1, 2], test_sets: [rain100h], lpips: false, leaderboard: false}
-  pmg_authors_resampling: {method: pmg_authors_resampling, architecture: pmg, config: {channels: 32, resampling: max_bilinear}, train_set: rain200_pairs, recipe: pmg_ablation, seeds: [0, 1, 2], test_sets: [rain100h], lpips: false, leaderboard: false}
+  pmg_m1: {method: pmg_m1, architecture: pmg, config: {channels: 16, networks: rain}, train_set: rain200_pairs, recipe: pmg_ablation, seeds: [0, 1, 2], test_sets: [rain100h], take: 25, lpips: false, leaderboard: false}
+  pmg_m2: {method: pmg_m2, architecture: pmg, config: {channels: 16, networks: rain_free}, train_set: rain200_pairs, recipe: pmg_ablation, seeds: [0, 1, 2], test_sets: [rain100h], take: 25, lpips: false, leaderboard: false}
+  pmg_m3: {method: pmg_m3, architecture: pmg, config: {channels: 16, networks: guided_by_rain_free}, train_set: rain200_pairs, recipe: pmg_ablation, seeds: [0, 1, 2], test_sets: [rain100h], take: 25, lpips: false, leaderboard: false}
+  pmg_m4: {method: pmg_m4, architecture: pmg, config: {channels: 16}, train_set: rain200_pairs, recipe: pmg_ablation, seeds: [0, 1, 2], test_sets: [rain100h], take: 25, lpips: false, leaderboard: false}
+  pmg_m1_single_scale: {method: pmg_m1_single_scale, architecture: pmg, config: {channels: 16, networks: rain, multi_scale: false}, train_set: rain200_pairs, recipe: pmg_ablation, seeds: [0, 1, 2], test_sets: [rain100h], take: 25, lpips: false, leaderboard: false}
+  pmg_m2_single_scale: {method: pmg_m2_single_scale, architecture: pmg, config: {channels: 16, networks: rain_free, multi_scale: false}, train_set: rain200_pairs, recipe: pmg_ablation, seeds: [0, 1, 2], test_sets: [rain100h], take: 25, lpips: false, leaderboard: false}
+  pmg_m3_single_scale: {method: pmg_m3_single_scale, architecture: pmg, config: {channels: 16, networks: guided_by_rain_free, multi_scale: false}, train_set: rain200_pairs, recipe: pmg_ablation, seeds: [0, 1, 2], test_sets: [rain100h], take: 25, lpips: false, leaderboard: false}
+  pmg_m4_single_scale: {method: pmg_m4_single_scale, architecture: pmg, config: {channels: 16, multi_scale: false}, train_set: rain200_pairs, recipe: pmg_ablation, seeds: [0, 1, 2], test_sets: [rain100h], take: 25, lpips: false, leaderboard: false}
+  pmg_r1: {method: pmg_r1, architecture: pmg, config: {channels: 16, dilated_entry: false}, train_set: rain200_pairs, recipe: pmg_ablation, seeds: [0, 1, 2], test_sets: [rain100h], take: 25, lpips: false, leaderboard: false}
+  pmg_r2: {method: pmg_r2, architecture: pmg, config: {channels: 16, physical_weight: 0}, train_set: rain200_pairs, recipe: pmg_ablation, seeds: [0, 1, 2], test_sets: [rain100h], take: 25, lpips: false, leaderboard: false}
+  pmg_authors_resampling: {method: pmg_authors_resampling, architecture: pmg, config: {channels: 16, resampling: max_bilinear}, train_set: rain200_pairs, recipe: pmg_ablation, seeds: [0, 1, 2], test_sets: [rain100h], take: 25, lpips: false, leaderboard: false}
 
 airlight_runs:
-  demo: {method: demo, architecture: demo, config: {}, train_set: rain200_pairs, recipe: demo, seeds: [0], test_sets: [rain100l, rain100h, rain800, rain1_partial, rain2_synthetic]}
-  demo_rain800: {method: demo, architecture: demo, config: {}, train_set: rain800, recipe: demo_rain800, seeds: [0], test_sets: [rain100l, rain100h, rain800]}
-  demo_cpu: {method: demo, architecture: demo, config: {channels: 16, airlight_network: {channels: 4}}, train_set: rain200l_pairs, recipe: demo_cpu, seeds: [0], test_sets: [rain100l, rain100h, rain800, rain1_partial, rain2_synthetic]}
-  demo_equal: {method: demo, architecture: demo, config: {}, train_set: rain200_pairs, recipe: equal, seeds: [0], test_sets: [rain100l, rain100h], lpips: false, leaderboard: false}
-  demo_haze: {method: demo, architecture: demo, config: {}, train_set: haze, recipe: demo_ablation, seeds: [0], test_sets: [haze_synthetic], lpips: false, leaderboard: false}
+  demo_light: {method: demo, architecture: demo, config: &demo {channels: 16, airlight_network: {channels: 4}}, train_set: rain200l_pairs, recipe: demo_light, seeds: [0], test_sets: [rain100l, rain100h, rain800, rain1_partial, rain2_synthetic], lpips: false}
+  demo_rain800: {method: demo, architecture: demo, config: *demo, train_set: rain800, recipe: demo_rain800, seeds: [0], test_sets: [rain100l, rain100h, rain800], lpips: false}
+  demo_equal: {method: demo, architecture: demo, config: *demo, train_set: rain200_pairs, recipe: equal, seeds: [0], test_sets: [rain100l, rain100h], lpips: false, leaderboard: false}
+  demo_haze: {method: demo, architecture: demo, config: *demo, train_set: haze, recipe: demo_rain800, seeds: [0], test_sets: [haze_synthetic], lpips: false, leaderboard: false}
   # DEMO-Net's ablations
-  demo_a1: {method: demo_a1, architecture: demo, config: {airlight: labelled}, train_set: rain200_pairs, recipe: demo_ablation, seeds: [0, 1, 2], test_sets: [rain100h], lpips: false, leaderboard: false}
-  demo_a2: {method: demo_a2, architecture: demo, config: {airlight: untrained}, train_set: rain200_pairs, recipe: demo_ablation, seeds: [0, 1, 2], test_sets: [rain100h], lpips: false, leaderboard: false}
-  demo_a3: {method: demo_a3, architecture: demo, config: {airlight: frozen}, train_set: rain200_pairs, recipe: demo_ablation, seeds: [0, 1, 2], test_sets: [rain100h], lpips: false, leaderboard: false}
-  demo_full: {method: demo_full, architecture: demo, config: {}, train_set: rain200_pairs, recipe: demo_ablation, seeds: [0, 1, 2], test_sets: [rain100h], lpips: false, leaderboard: false}
-  demo_a1_scattering: {method: demo_a1, architecture: demo, config: {airlight: labelled}, train_set: scattering, recipe: demo_ablation, seeds: [0, 1, 2], test_sets: [rain2_synthetic], lpips: false, leaderboard: false}
-  demo_a2_scattering: {method: demo_a2, architecture: demo, config: {airlight: untrained}, train_set: scattering, recipe: demo_ablation, seeds: [0, 1, 2], test_sets: [rain2_synthetic], lpips: false, leaderboard: false}
-  demo_a3_scattering: {method: demo_a3, architecture: demo, config: {airlight: frozen}, train_set: scattering, recipe: demo_ablation, seeds: [0, 1, 2], test_sets: [rain2_synthetic], lpips: false, leaderboard: false}
-  demo_full_scattering: {method: demo_full, architecture: demo, config: {}, train_set: scattering, recipe: demo_ablation, seeds: [0, 1, 2], test_sets: [rain2_synthetic], lpips: false, leaderboard: false}
-  demo_physical_scattering: {method: demo_physical, architecture: demo, config: {anchor: 1}, train_set: scattering, recipe: demo_ablation, seeds: [0, 1, 2], test_sets: [rain2_synthetic], lpips: false, leaderboard: false}
+  demo_a1: {method: demo_a1, architecture: demo, config: {channels: 16, airlight: labelled, locator: {channels: 8}}, train_set: rain200_pairs, recipe: demo_ablation, seeds: [0, 1, 2], test_sets: [rain100h], take: 50, lpips: false, leaderboard: false}
+  demo_a2: {method: demo_a2, architecture: demo, config: {channels: 16, airlight: untrained, airlight_network: {channels: 4}}, train_set: rain200_pairs, recipe: demo_ablation, seeds: [0, 1, 2], test_sets: [rain100h], take: 50, lpips: false, leaderboard: false}
+  demo_a3: {method: demo_a3, architecture: demo, config: {channels: 16, airlight: frozen, airlight_network: {channels: 4}}, train_set: rain200_pairs, recipe: demo_ablation, seeds: [0, 1, 2], test_sets: [rain100h], take: 50, lpips: false, leaderboard: false}
+  demo_full: {method: demo_full, architecture: demo, config: *demo, train_set: rain200_pairs, recipe: demo_ablation, seeds: [0, 1, 2], test_sets: [rain100h], take: 50, lpips: false, leaderboard: false}
+  demo_a1_scattering: {method: demo_a1, architecture: demo, config: {channels: 16, airlight: labelled, locator: {channels: 8}}, train_set: scattering, recipe: demo_ablation, seeds: [0, 1, 2], test_sets: [rain2_synthetic], take: 50, lpips: false, leaderboard: false}
+  demo_a2_scattering: {method: demo_a2, architecture: demo, config: {channels: 16, airlight: untrained, airlight_network: {channels: 4}}, train_set: scattering, recipe: demo_ablation, seeds: [0, 1, 2], test_sets: [rain2_synthetic], take: 50, lpips: false, leaderboard: false}
+  demo_a3_scattering: {method: demo_a3, architecture: demo, config: {channels: 16, airlight: frozen, airlight_network: {channels: 4}}, train_set: scattering, recipe: demo_ablation, seeds: [0, 1, 2], test_sets: [rain2_synthetic], take: 50, lpips: false, leaderboard: false}
+  demo_full_scattering: {method: demo_full, architecture: demo, config: *demo, train_set: scattering, recipe: demo_ablation, seeds: [0, 1, 2], test_sets: [rain2_synthetic], take: 50, lpips: false, leaderboard: false}
+  demo_physical_scattering: {method: demo_physical, architecture: demo, config: {channels: 16, anchor: 1, airlight_network: {channels: 4}}, train_set: scattering, recipe: demo_ablation, seeds: [0, 1, 2], test_sets: [rain2_synthetic], take: 50, lpips: false, leaderboard: false}
+
+continued_runs:
+  pmg: {method: pmg, architecture: pmg, config: {channels: 16}, train_set: rain200_pairs, recipe: pmg, seeds: [0], test_sets: [rain100l, rain100h, rain800], start_from: pmg_light}
+  demo: {method: demo, architecture: demo, config: *demo, train_set: rain200_pairs, recipe: demo, seeds: [0], test_sets: [rain100l, rain100h, rain800], start_from: demo_light}
+  swift_general: {method: swift, architecture: swift, config: *swift, train_set: general, recipe: swift_general, seeds: [0], test_sets: [rain100l, rain100h, rain800, rain1200_sample, rain100_clean], start_from: swift}
 
 own_runs: {}
 
@@ -164,8 +163,8 @@ baselines:
   input: {method: input, architecture: identity}
   dark_channel: {method: dark_channel, architecture: dark_channel, test_sets: [rain100l, rain100h, rain800, haze_synthetic]}
   guided_filter: {method: guided_filter, architecture: guided_filter, test_sets: [rain100l, rain100h, rain800]}
-  dsc: {method: dsc, architecture: dsc, test_sets: [rain100l, rain100h, rain800]}
-  layer_priors: {method: layer_priors, architecture: layer_priors, test_sets: [rain100l, rain100h, rain800]}
+  dsc: {method: dsc, architecture: dsc, test_sets: [rain100l, rain100h, rain800], take: 25, lpips: false}
+  layer_priors: {method: layer_priors, architecture: layer_priors, test_sets: [rain100l, rain100h, rain800], take: 8, lpips: false}
   prenet_released_rain100l:
     method: prenet
     architecture: prenet
@@ -195,7 +194,7 @@ report:
   headline: {rain800: psnr_rgb, rain100_clean: psnr_y_pooled}
   notes:
     rain200_pairs: Same test sets as published scores, another training set.
-    rain200l_pairs: Light rain only, at a CPU's size and budget. Same test sets as published scores, another training set.
+    rain200l_pairs: Light rain only. Same test sets as published scores, another training set.
     rain800: Rain800's official training split, less what leaks and less validation.
     general: All leak-free data, and synthetic rain. Same test sets as published scores, another training set.
     RainTrainL: The authors' released weights.
@@ -205,7 +204,7 @@ report:
       title: "PMG: sub-networks and multi-scale blocks"
       test_set: rain100h
       published_test_set: rain200h
-      departures: The paper trains 64 channels for 56,000 steps of 64 x 160x160 with Adam, on Rain200H's 1,800 pairs, and tests on Rain200H. Here 32 channels train with Muon on light and heavy remixed rain for 0.04% of those pixels, and are tested on Rain100H.
+      departures: The paper trains 64 channels for 56,000 steps of 64 x 160x160 with Adam, on Rain200H's 1,800 pairs, and tests on Rain200H. Here 16 channels train with Muon on light and heavy remixed rain for 0.003% of those pixels, and are tested on 25 images of Rain100H. That shows which variant starts faster, not where it would end.
       rows:
         - {run: pmg_m1, label: M1, published: pmg_m1}
         - {run: pmg_m2, label: M2, published: pmg_m2}
@@ -220,7 +219,7 @@ report:
       title: "PMG: dilated entry and physical loss"
       test_set: rain100h
       published_test_set: rain200h
-      departures: The paper trains 64 channels for 56,000 steps of 64 x 160x160 with Adam, on Rain200H's 1,800 pairs, and tests on Rain200H. Here 32 channels train with Muon on light and heavy remixed rain for 0.04% of those pixels, and are tested on Rain100H.
+      departures: The paper trains 64 channels for 56,000 steps of 64 x 160x160 with Adam, on Rain200H's 1,800 pairs, and tests on Rain200H. Here 16 channels train with Muon on light and heavy remixed rain for 0.003% of those pixels, and are tested on 25 images of Rain100H. That shows which variant starts faster, not where it would end.
       rows:
         - {run: pmg_r1, label: R1, published: pmg_r1}
         - {run: pmg_r2, label: R2, published: pmg_r2}
@@ -233,19 +232,11 @@ report:
         - {run: pmg_authors_resampling, label: max and bilinear}
         - {run: pmg_m4, label: average and nearest}
       claims: [[max and bilinear, average and nearest]]
-    pmg_resampling_cpu:
-      title: "PMG: what the cheaper resampling costs, at a CPU's budget"
-      test_set: rain100l
-      departures: Scored on 10 of the test images. The budget is tiny, so this says nothing of a converged network.
-      rows:
-        - {run: pmg_brief_max, label: max and bilinear}
-        - {run: pmg_brief_average, label: average and nearest}
-      claims: [[max and bilinear, average and nearest]]
     demo_additive:
       title: "DEMO-Net: the airlight's source, on additive rain"
       test_set: rain100h
       published_test_set: rain1
-      departures: The paper trains on 12,000 pairs for an unstated time, and tests on Rain-I. Here training takes seconds, on additive rain that clips, where most labels are white. Its metric protocol is unstated.
+      departures: The paper trains on 12,000 pairs for an unstated time, and tests on Rain-I. Here a half-width network trains for seconds, on additive rain that clips, where most labels are white, and is tested on 50 images. Its metric protocol is unstated.
       rows:
         - {run: demo_a1, label: A1, published: demo_a1}
         - {run: demo_a2, label: A2, published: demo_a2}
@@ -256,7 +247,7 @@ report:
       title: "DEMO-Net: the airlight's source, on scattering rain"
       test_set: rain2_synthetic
       published_test_set: rain2
-      departures: The paper trains on 12,000 pairs for an unstated time, and tests on Rain-II. Here training takes seconds, and the rain of both sets is our own. Its metric protocol is unstated.
+      departures: The paper trains on 12,000 pairs for an unstated time, and tests on Rain-II. Here a half-width network trains for seconds and is tested on 50 images, and the rain of both sets is our own. Its metric protocol is unstated.
       rows:
         - {run: demo_a1_scattering, label: A1, published: demo_a1}
         - {run: demo_a2_scattering, label: A2, published: demo_a2}
@@ -282,7 +273,7 @@ report:
       title: Every network at one small budget, on Rain100L
       test_set: rain100l
       metric: psnr_y
-      departures: The budget is far below any paper's, so this ranks how fast each network learns, not where it ends.
+      departures: The budget is far below any paper's and all but DDN are narrowed, so this ranks how fast each network learns, not where it ends.
       rows:
         - {run: ddn, label: ddn}
         - {run: jorder, label: jorder}
@@ -296,7 +287,7 @@ report:
       title: Every network at one small budget, on Rain100H
       test_set: rain100h
       metric: psnr_y
-      departures: The budget is far below any paper's, so this ranks how fast each network learns, not where it ends.
+      departures: The budget is far below any paper's and all but DDN are narrowed, so this ranks how fast each network learns, not where it ends.
       rows:
         - {run: ddn, label: ddn}
         - {run: jorder, label: jorder}
@@ -311,7 +302,7 @@ report:
     rain2_synthetic: {labelled: demo_a1_scattering, pretrained: demo_a3_scattering, fine-tuned: demo_full_scattering, physical: demo_physical_scattering}
 
 gallery:
-  runs: [swift_general, pmg, demo, prenet, dark_channel]
+  runs: [swift_general, swift, pmg, demo]
   maps: [demo, pmg, dark_channel]
   photo_source: real_photos
   photos: ["6", "12", "18", "24", "30", "36"]

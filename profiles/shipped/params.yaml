@@ -40,6 +40,7 @@ recipes: {}
 airlights: {}
 runs: {}
 airlight_runs: {}
+continued_runs: {}
 own_runs: {}
 
 baselines:

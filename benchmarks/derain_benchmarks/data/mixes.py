@@ -46,6 +46,18 @@ class Mix(Record):
     def sources(self) -> list[str]:
         return list(dict.fromkeys([part.source for part in self.parts] + self.photos))
 
+    def holds(self, other: "Mix") -> bool:
+        """Whether training on `other` first shows a network no source, rain or leak that this mix lacks."""
+        takes = {part.source: part.take for part in self.parts}
+        whole = {source for source, take in takes.items() if take is None}
+        same = takes.items() if self.seed == other.seed else ()
+        return (
+            all(part.source in whole or (part.source, part.take) in same for part in other.parts)
+            and set(other.photos) <= set(self.photos)
+            and set(other.synthetic) <= set(self.synthetic)
+            and other.keep_leaks <= self.keep_leaks
+        )
+
 
 @dataclass(frozen=True)
 class Cut:

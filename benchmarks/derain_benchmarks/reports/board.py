@@ -50,8 +50,8 @@ class Row:
 
     @property
     def budget(self) -> str:
-        recipe = self.result.recipe
-        return f"{recipe['steps']} x {recipe['batch']} x {recipe['crop']}px" if self.training else ""
+        recipes = (self.result.recipe.get("start_from"), self.result.recipe) if self.training else ()
+        return ", then ".join(f"{each['steps']} x {each['batch']} x {each['crop']}px" for each in recipes if each)
 
     def mean(self, metric: str) -> float | None:
         if metric == POOLED:

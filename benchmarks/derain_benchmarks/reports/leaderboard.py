@@ -20,7 +20,7 @@ COLUMNS = (
     *("method", "run", "train_set", "test_set", "source", "rank", "n", *METRICS, POOLED),
     *(f"{metric}_interval" for metric in METRICS),
     *("seeds", "leaked", "steps", "batch", "crop", "train_seconds", "device", "parameters", "macs", "latency_ms"),
-    *("latency_device", "fingerprint", "commit", *PROTOCOLS["unstated"], "note"),
+    *("latency_device", "fingerprint", "commit", *PROTOCOLS["unstated"], "note", "start_from"),
 )
 PREFACE = """Means over images, with 95% intervals over backgrounds and seeds. Rows are ranked only within one test set
 and one training set; **best** and _second_ are marked there. A row has no rank if it covers a subset, or if its
@@ -35,6 +35,7 @@ def _record(board: Board, row: Row) -> dict[str, object]:
     record: dict[str, object] = {name: round(value, 5) for name, value in numbers.items() if value is not None}
     if training:
         record |= {key: result.recipe[key] for key in ("steps", "batch", "crop")}
+        record["start_from"] = result.recipe.get("start_from", {}).get("run")
         record["train_seconds"] = round(row.train_seconds, 1)
     if row.cost:
         record |= row.cost.model_dump(exclude={"device"}) | {"latency_device": row.cost.device}

@@ -17,7 +17,7 @@ from derain_pipeline.params import Params
 from derain_pipeline.rain.styles import STYLES
 
 Reference = tuple[str, object, Collection[object]]
-SECTIONS = ("runs", "airlight_runs", "own_runs", "baselines", "imported")
+SECTIONS = ("runs", "airlight_runs", "continued_runs", "own_runs", "baselines", "imported")
 
 
 def _references(settings: Params) -> Iterator[Reference]:
@@ -47,7 +47,9 @@ def _references(settings: Params) -> Iterator[Reference]:
     yield from (
         (f"airlight_runs.{n}.architecture", run.architecture, ["demo"]) for n, run in settings.airlight_runs.items()
     )
-    yield from ((f"ship.{name}", run, [*settings.runs, *settings.airlight_runs]) for name, run in settings.ship.items())
+    first = [*settings.runs, *settings.airlight_runs]
+    yield from ((f"continued_runs.{n}.start_from", run.start_from, first) for n, run in settings.continued_runs.items())
+    yield from ((f"ship.{name}", run, [*first, *settings.continued_runs]) for name, run in settings.ship.items())
     for name, metric in settings.report.headline.items():
         yield "report.headline", name, settings.test_sets
         yield f"report.headline.{name}", metric, (*METRICS, POOLED)
@@ -87,6 +89,20 @@ def _faults(settings: Params) -> Iterator[str]:
         if len({part.weight is None for part in mix.parts}) > 1:
             yield f"mixes.{name}.parts: give a weight to every part or to none"
     yield from _network_faults(settings)
+    yield from _continuation_faults(settings)
+
+
+def _continuation_faults(settings: Params) -> Iterator[str]:
+    """A continued run is ranked under its own training set, so that set must hold all that its start was shown."""
+    for name, entry in settings.continued_runs.items():
+        key, first = f"continued_runs.{name}", settings.trained[entry.start_from]
+        old, new = ({k: v.shape for k, v in networks.fresh(run).state_dict().items()} for run in (first, entry))
+        if old != new:
+            yield f"{key}: its architecture and config must give the layers of {entry.start_from}"
+        if not set(entry.seeds) <= set(first.seeds):
+            yield f"{key}.seeds: {entry.start_from} has only {first.seeds}"
+        if not settings.mixes[entry.train_set].holds(settings.mixes[first.train_set]):
+            yield f"{key}.train_set: must hold all the data of {first.train_set}, which {entry.start_from} trained on"
 
 
 def _network_faults(settings: Params) -> Iterator[str]:
@@ -101,7 +117,7 @@ def _network_faults(settings: Params) -> Iterator[str]:
             yield f"{name}: has nothing to learn, so it belongs under `baselines`"
         if name in settings.baselines and learns and not settings.baselines[name].released:
             yield f"baselines.{name}: must be trained, so it belongs under `runs`"
-        if isinstance(config := network.config, DemoConfig):
+        if isinstance(config := network.config, DemoConfig) and name not in settings.continued_runs:
             if name not in settings.airlight_runs and (config.airlight != "untrained" or config.anchor):
                 yield f"{name}: starts from airlight labels, so it belongs under `airlight_runs`"
             elif name in settings.airlight_runs:

@@ -21,7 +21,7 @@ from derain_benchmarks.text import as_json
 from derain_models import devices
 from derain_models.inference import Derainer
 from derain_pipeline import networks, workspace
-from derain_pipeline.params import Imported, Params, Trained
+from derain_pipeline.params import ContinuedRun, Imported, Params, Trained
 
 Answer = tuple[Sample, Pixels, Pixels, Any]  # with the clean picture, the output and the estimated airlight
 
@@ -72,6 +72,14 @@ def _scores(
     )
 
 
+def _training(settings: Params, name: str, seed: int) -> results.Training:
+    """A continued run is charged for the run that it started from, too."""
+    own = results.read(results.Training, workspace.weights_file(name, seed).with_suffix(".json"))
+    entry = settings.trained[name]
+    before = _training(settings, entry.start_from, seed).train_seconds if isinstance(entry, ContinuedRun) else 0
+    return own.model_copy(update={"train_seconds": round(before + own.train_seconds, 1)})
+
+
 def _trial(settings: Params, name: str, seed: int, keeps_outputs: bool) -> results.Trial:
     entry, device = settings.entries[name], devices.choose(settings.machine.device)
     path, test_sets = networks.weights_of(name, entry, seed), settings.test_sets_of(name)
@@ -91,9 +99,7 @@ def _trial(settings: Params, name: str, seed: int, keeps_outputs: bool) -> resul
     return results.Trial(
         seed=seed,
         weights_sha256=hashlib.sha256(path.read_bytes()).hexdigest() if path and derainer else None,
-        training=results.read(results.Training, path.with_suffix(".json"))
-        if path and isinstance(entry, Trained)
-        else None,
+        training=_training(settings, name, seed) if isinstance(entry, Trained) else None,
         scores=scores,
     )
 
@@ -108,6 +114,9 @@ def run(settings: Params, name: str) -> None:
         recipe = {"architecture": networks.architecture_of(entry), "config": config}
     if isinstance(entry, Trained):
         recipe |= settings.recipes[entry.recipe].model_dump(mode="json")
+    if isinstance(entry, ContinuedRun):
+        first = settings.recipes[settings.trained[entry.start_from].recipe]
+        recipe["start_from"] = {"run": entry.start_from} | first.model_dump(include={"steps", "batch", "crop"})
     seeds = entry.seeds if isinstance(entry, Trained) else [0]
     result = results.Result(
         run=name,

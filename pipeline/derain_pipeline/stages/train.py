@@ -3,7 +3,7 @@
 from derain_models import weights
 from derain_models.architectures.demo import Demo
 from derain_pipeline import networks, workspace
-from derain_pipeline.params import Params
+from derain_pipeline.params import ContinuedRun, Params
 from derain_pipeline.training import fitting, processes
 
 
@@ -11,7 +11,8 @@ def run(settings: Params, name: str) -> None:
     entry = settings.trained[name]
     with processes.joined(settings.machine, "derain_pipeline.stages.train") as device:
         for seed in entry.seeds:
-            network = networks.fresh(entry, seed)
+            start = workspace.weights_file(entry.start_from, seed) if isinstance(entry, ContinuedRun) else None
+            network = networks.finished(entry, start) if start else networks.fresh(entry, seed)
             if name in settings.airlight_runs and isinstance(network, Demo):
                 folder = workspace.AIRLIGHT / entry.train_set
                 network.adopt(
