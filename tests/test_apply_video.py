@@ -7,6 +7,7 @@ from pictures import refused
 from skimage import data
 
 from derain_models import apply
+from derain_models.inference import Derainer
 from derain_pipeline.rain.styles import rain_on
 
 TIMES = [0, 40, 80, 200, 240, 300]  # in milliseconds, and uneven, as a phone's are
@@ -65,9 +66,14 @@ def test_a_clip_keeps_its_frames_timing_rotation_and_sound(derain, tmp_path, suf
         assert np.abs(output.astype(int) - apply(rainy)).mean() < min(3.5, np.abs(output.astype(int) - rainy).mean())
 
 
-def test_the_comparison_is_side_by_side(tmp_path):
-    apply(clip(tmp_path / "in.mp4"), tmp_path / "out.mp4", compare=True)
-    assert contents(tmp_path / "out.mp4.compare.mp4")[0][0].width == 2 * 96
+@pytest.mark.parametrize("suffix", ["mp4", "mkv"])
+def test_the_comparison_is_side_by_side_and_costs_no_second_pass(tmp_path, monkeypatch, suffix):
+    source, passes, whole = clip(tmp_path / f"in.{suffix}"), [], Derainer.whole
+    monkeypatch.setattr(Derainer, "whole", lambda self, rainy: passes.append(1) or whole(self, rainy))
+    apply(source, tmp_path / f"out.{suffix}", compare=True)
+    alone, beside = contents(tmp_path / f"out.{suffix}"), contents(tmp_path / f"out.{suffix}.compare.{suffix}")
+    assert (alone[0][0].width, beside[0][0].width, len(passes)) == (96, 2 * 96, len(TIMES))
+    assert alone[1] == beside[1] == contents(source)[1]
 
 
 def test_a_bad_clip_is_refused_and_leaves_nothing(derain, tmp_path):

@@ -15,7 +15,7 @@ from derain_pipeline.errors import PipelineError
 from derain_pipeline.refusals import one_line_errors
 
 
-@pytest.mark.parametrize("folder", [".", "profiles/public", "profiles/paper", "profiles/shipped"])
+@pytest.mark.parametrize("folder", [".", "profiles/public", "profiles/gpu", "profiles/paper", "profiles/shipped"])
 def test_every_profile_is_valid(folder, tmp_path, monkeypatch):
     shutil.copy(ROOT / folder / "params.yaml", tmp_path)
     monkeypatch.chdir(tmp_path)
@@ -51,6 +51,16 @@ def test_a_mistake_gets_one_line_that_names_it(tmp_path, monkeypatch, right, wro
     with pytest.raises(SystemExit) as stop, one_line_errors():
         stage("check_params")
     assert refused((1, "", stop.value.code), named)
+
+
+def test_the_gpu_profile_reruns_the_public_one_on_the_same_data():
+    public, gpu = (params.load(ROOT / "profiles" / name / "params.yaml") for name in ("public", "gpu"))
+    assert (gpu.datasets, gpu.synthetic, gpu.test_sets) == (public.datasets, public.synthetic, public.test_sets)
+    assert (
+        all(mix == public.mixes[name] for name, mix in gpu.mixes.items())
+        and gpu.report.studies.keys() == public.report.studies.keys()
+    )
+    assert gpu.entries.keys() == public.entries.keys() - {"pmg_light", "demo_light"}
 
 
 def test_init_overwrites_nothing(tmp_path):

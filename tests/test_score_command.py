@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -82,3 +84,11 @@ def test_sixteen_bit_grey_is_not_clipped(tmp_path):
     grey = photo(0)[..., 0]
     Image.fromarray(grey.astype(np.uint16) * 257).save(tmp_path / "deep.png")
     assert score(tmp_path / "deep.png", save(tmp_path / "flat.png", grey))["psnr_rgb"] == np.inf
+
+
+def test_a_reader_that_stops_early_gets_no_complaint(tmp_path):
+    folder = tree(tmp_path, "out/{}.png", "gt/{}.png", (1, 2))
+    command = [sys.executable, "-m", "derain_pipeline", "score", folder / "out", folder / "gt"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 141)

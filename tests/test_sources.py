@@ -37,6 +37,8 @@ def test_a_set_is_downloaded_from_its_pinned_commit_and_verified(tmp_path, monke
     assert sources.stamp(source) != stamp
     with pytest.raises(DataError, match=r"is not Three.*its page"):
         sources.verify(source)
+    one = sources.Located(path="one/file.png", download=[pin | {"path": "photos", "keep": "p2.png"}])
+    assert sources.locate(one).read_bytes() == (remote / "photos/p2.png").read_bytes()
 
 
 def test_a_missing_set_says_where_to_get_it_and_where_to_put_it(tmp_path):

@@ -1,13 +1,8 @@
 """What is measured: data sets, shards, metrics, results, tables and plots."""
 
-import importlib
-from typing import Any
+import lazy_loader
 
-_VERBS = {"score": "scoring", "score_each": "scoring", "inspect": "inspection", "audit": "leaks.audit"}
-
-
-def __getattr__(name: str) -> Any:
-    """The verbs load on first use, which keeps `derain --help` instant."""
-    if name not in _VERBS:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"{__name__}.{_VERBS[name]}"), name)
+# The verbs load on first use, which keeps `derain --help` instant.
+__getattr__, __dir__, __all__ = lazy_loader.attach(
+    __name__, submod_attrs={"scoring": ["score", "score_each"], "inspection": ["inspect"], "leaks.audit": ["audit"]}
+)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import fmean, stdev
+from statistics import stdev
 from typing import Literal
 
 from derain_benchmarks.reports.tables import Table
@@ -45,8 +45,7 @@ def _rows(results: Sequence[Result]) -> dict[str, Expected]:
     rows = {}
     for result in results:
         trained = result.trials[0].training is not None
-        for at, scores in enumerate(result.trials[0].scores):
-            means = {m: round(fmean(fmean(t.scores[at].metrics[m]) for t in result.trials), 5) for m in scores.metrics}
+        for scores, means in zip(result.trials[0].scores, result.means(5).values(), strict=True):
             rows[f"{result.run}/{scores.test_set}"] = Expected(
                 fingerprint=scores.fingerprint,
                 n=len(scores.names),

@@ -1,14 +1,11 @@
 """Finding the target of each file in a folder of outputs."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from derain_benchmarks.data import layouts, reading, trees
 from derain_benchmarks.data.samples import Picture, Sample
-
-log = logging.getLogger(__name__)
 
 
 def match_outputs(outputs: Sequence[Picture], samples: Sequence[Sample], where: Path) -> list[Picture]:
@@ -34,7 +31,7 @@ def match_outputs(outputs: Sequence[Picture], samples: Sequence[Sample], where: 
             faults.append(f"{output.file} has no target")
     faults += [f"no output for {sample.rainy.file}" for index, sample in enumerate(samples) if index not in found]
     layouts.refuse(faults, where)
-    _name_strays(strays, where)
+    layouts.name_strays(strays, where)
     return [found[index] for index in range(len(samples))]
 
 
@@ -45,11 +42,6 @@ def _without_roles(file: str) -> layouts.Key:
 
 def _is_copy(file: str) -> bool:
     return bool(layouts.SECOND_COPY.fullmatch(layouts.parts(file)[-1]))
-
-
-def _name_strays(strays: Sequence[str], where: Path) -> None:
-    if strays:
-        log.warning("%s: not part of any pair, so left out: %s", where, layouts.listed(strays))
 
 
 def _as_role(pictures: Sequence[Picture], role: str) -> list[layouts.Entry]:
@@ -78,7 +70,7 @@ def outputs_and_targets(outputs: Path, clean: Path) -> list[tuple[Picture, Pictu
             pairing = layouts.best_pairing(_as_role(made, "rainy") + _as_role(targets, "clean"))
             layouts.refuse([fault.replace("has no match", "has no output") for fault in pairing.faults], outputs)
             layouts.refuse([f"{file} has no counterpart" for file in pairing.strays if not _is_copy(file)], outputs)
-            _name_strays(pairing.strays, outputs)
+            layouts.name_strays(pairing.strays, outputs)
             return [(sample.rainy, sample.clean) for sample in pairing.samples if sample.clean]
     matched = match_outputs(made, data.samples, outputs)
     return [(output, sample.clean) for output, sample in zip(matched, data.samples, strict=True) if sample.clean]

@@ -1,5 +1,6 @@
 """LPIPS (Zhang et al. 2018) with the VGG-16 backbone, in float32 and bounded memory."""
 
+import copy
 import os
 import warnings
 from collections.abc import Sequence
@@ -29,6 +30,17 @@ def _backbone_file() -> str:
         ) from None
 
 
+class Winograd(torch.nn.Module):
+    """A 3x3 convolution through NNPACK. On a CPU, from 64 channels up, it takes under half of oneDNN's time."""
+
+    def __init__(self, layer: torch.nn.Conv2d) -> None:
+        super().__init__()
+        self.layer = layer
+
+    def forward(self, features: torch.Tensor) -> torch.Tensor:
+        return torch._nnpack_spatial_convolution(features, self.layer.weight, self.layer.bias, (1, 1))
+
+
 class Lpips:
     """The `lpips` package's metric. Tiles overlap by the receptive field, so tiling does not change the value."""
 
@@ -39,13 +51,17 @@ class Lpips:
         with safe_open(_backbone_file(), "pt") as file:
             names = self.metric.net.state_dict()
             self.metric.net.load_state_dict({n: file.get_tensor(f"features.{n.partition('.')[2]}") for n in names})
-        self.metric.to(device, memory_format=torch.channels_last if device == "cpu" else torch.contiguous_format)
+        self.backbone = self.metric.to(device).net
+        if device == "cpu" and torch.backends.nnpack.is_available():
+            self.backbone = copy.deepcopy(self.backbone)
+            for part in self.backbone.children():
+                for name, layer in part.named_children():
+                    if isinstance(layer, torch.nn.Conv2d) and layer.in_channels >= 64:
+                        setattr(part, name, Winograd(layer))
 
     def _features(self, pixels: Pixels) -> list[torch.Tensor]:
         image = torch.tensor(pixels, device=self.device)[None].permute(0, 3, 1, 2) / 127.5 - 1
-        if self.device != "cpu":
-            image = image.contiguous()
-        return [lpips.normalize_tensor(layer) for layer in self.metric.net(self.metric.scaling_layer(image))]
+        return [lpips.normalize_tensor(layer) for layer in self.backbone(self.metric.scaling_layer(image.contiguous()))]
 
     @torch.inference_mode()
     def __call__(self, outputs: Sequence[Pixels], clean: Pixels, name: str = "the target") -> list[float]:

@@ -1,6 +1,7 @@
 """Result files: everything that a report knows about a run."""
 
 from pathlib import Path
+from statistics import fmean
 from typing import Any, Literal, TypeVar
 
 from pydantic import ValidationError
@@ -60,6 +61,18 @@ class Result(Record):
     device: str  # that scored it
     commit: str
     trials: list[Trial]
+
+    def by_test_set(self) -> list[tuple[Scores, dict[str, list[list[float]]]]]:
+        """The first seed's scores on each test set, with every metric as a list of images for each seed."""
+        each_set = zip(*(trial.scores for trial in self.trials), strict=True)
+        return [(seeds[0], {m: [seed.metrics[m] for seed in seeds] for m in seeds[0].metrics}) for seeds in each_set]
+
+    def means(self, digits: int) -> dict[str, dict[str, float]]:
+        """By test set and metric, over seeds and images."""
+        return {
+            scores.test_set: {metric: round(fmean(map(fmean, seeds)), digits) for metric, seeds in values.items()}
+            for scores, values in self.by_test_set()
+        }
 
 
 class PerceptualScores(Record):

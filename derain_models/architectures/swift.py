@@ -48,13 +48,15 @@ def _blocks(channels: int, count: int) -> nn.Sequential:
 class Swift(Network):
     config_type = SwiftConfig
     config: SwiftConfig
-    margin = 128
     tile = 960
 
     def __init__(self, config: SwiftConfig) -> None:
         super().__init__()
         self.config = config
         self.multiple = 2 ** len(config.levels)
+        # A block sees two cells further each way. The entry, the exit and the resampling add the rest.
+        reach = sum(4 * (level.down + level.up) << at for at, level in enumerate(config.levels)) + 4 + self.multiple
+        self.margin = min(reach, 128)
         widths = [level.channels for level in config.levels]
         self.entry = convolution(16, widths[0], bias=False)
         self.encoders = nn.ModuleList(_blocks(level.channels, level.down) for level in config.levels)

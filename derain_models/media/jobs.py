@@ -146,9 +146,8 @@ def run(jobs: list[Job], derainer: Derainer, *, overwrite: bool, progress: bool)
 
         try:
             with derainer.replaying():
-                if job.compare:
-                    video.derain(job.source, job.comparison, derainer, compare=True, progress=progress)
-                video.derain(job.source, job.target, derainer, progress=progress)
+                comparison = job.comparison if job.compare else None
+                video.derain(job.source, job.target, derainer, comparison=comparison, progress=progress)
         except (ModelError, OSError) as error:
             faults.append(str(error))
     return faults

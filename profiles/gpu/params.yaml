@@ -79,7 +79,7 @@ mixes:
   general:
     parts: [{source: rain200l, remix: 1, weight: 3}, {source: rain200h, remix: 1, weight: 3}, {source: rain800_train, weight: 4}]
     photos: [bsds500, rain800_train]
-    synthetic: {varied: 0.33, dry: 0.05}
+    synthetic: {varied: 0.42, dry: 0.07}
     validation: 0.04
   scattering: {parts: [{source: scattering_train}], photos: [bsds500], synthetic: {wide: 1}}
   haze: {parts: [{source: haze_train}], photos: [bsds500], synthetic: {haze: 1}}

@@ -82,7 +82,7 @@ mixes:
   general:
     parts: [{source: rain200l, remix: 1, weight: 3}, {source: rain200h, remix: 1, weight: 3}, {source: rain800_train, weight: 4}]
     photos: [bsds500, rain800_train]
-    synthetic: {varied: 0.33, dry: 0.05}
+    synthetic: {varied: 0.42, dry: 0.07}
     validation: 0.04
   scattering: {parts: [{source: scattering_train}], photos: [bsds500], synthetic: {wide: 1}}
   haze: {parts: [{source: haze_train}], photos: [bsds500], synthetic: {haze: 1}}
@@ -113,7 +113,7 @@ airlights:
 runs:
   pmg_light: {method: pmg, architecture: pmg, config: {channels: 16}, train_set: rain200l_pairs, recipe: pmg_light, seeds: [0], test_sets: [rain100l, rain100h, rain800, rain1_partial, rain2_synthetic], lpips: false}
   pmg_rain800: {method: pmg, architecture: pmg, config: {channels: 16}, train_set: rain800, recipe: pmg_rain800, seeds: [0], test_sets: [rain100l, rain100h, rain800], lpips: false}
-  swift: {method: swift, architecture: swift, config: &swift {levels: [{channels: 32, down: 2, up: 1}, {channels: 64, down: 2, up: 1}, {channels: 96, down: 2}]}, train_set: rain200_pairs, recipe: swift, seeds: [0], test_sets: [rain100l, rain100h, rain800, rain1_partial, rain2_synthetic]}
+  swift: {method: swift, architecture: swift, config: &swift {levels: [{channels: 48, down: 1, up: 1}, {channels: 64, down: 2, up: 1}, {channels: 96, down: 1}]}, train_set: rain200_pairs, recipe: swift, seeds: [0], test_sets: [rain100l, rain100h, rain800, rain1_partial, rain2_synthetic]}
   swift_rain800: {method: swift, architecture: swift, config: *swift, train_set: rain800, recipe: swift_rain800, seeds: [0], test_sets: [rain100l, rain100h, rain800], lpips: false}
   # Every network at one small budget. DDN has its published width, and the other rivals half of theirs.
   ddn: {method: ddn, architecture: ddn, config: {}, train_set: rain200_pairs, recipe: equal, seeds: [0], test_sets: [rain100l, rain100h, rain800], lpips: false}

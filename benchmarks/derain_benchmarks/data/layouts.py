@@ -1,5 +1,6 @@
 """Pairing files by name, under the rules in `layouts.toml`. Position never pairs anything."""
 
+import logging
 import re
 import tomllib
 import unicodedata
@@ -15,6 +16,7 @@ ROLES = dict.fromkeys(RULES["rainy_folders"], "rainy") | dict.fromkeys(RULES["cl
 SECOND_COPY = re.compile(r".*(\(\d+\)|[ _-]copy( \d+)?)")
 
 Key = tuple[str, ...]
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -116,6 +118,11 @@ def namesakes(pictures: Iterable[Picture]) -> list[str]:
 def listed(items: Sequence[str]) -> str:
     """The first few of a list, for a message."""
     return "; ".join(items[:5]) + (f"; and {len(items) - 5} more" if len(items) > 5 else "")
+
+
+def name_strays(strays: Sequence[str], where: object) -> None:
+    if strays:
+        log.warning("%s: not part of any pair, so left out: %s", where, listed(strays))
 
 
 def refuse(faults: Sequence[str], where: object) -> None:

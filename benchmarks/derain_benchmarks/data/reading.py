@@ -1,7 +1,6 @@
 """Opening a data set as it was downloaded."""
 
 import json
-import logging
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -16,7 +15,6 @@ AIRLIGHTS = "airlights.json"  # beside synthetic pairs: the true airlight by sam
 
 Split = Literal["train", "test"]
 Item = TypeVar("Item")
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -71,8 +69,7 @@ def arrange(pictures: list[Picture], where: Path, rainy_half: Half | None = None
     pairing = layouts.best_pairing(entries)
     if pairing.samples:
         layouts.refuse(pairing.faults, where)
-        if pairing.strays:
-            log.warning("%s: not part of any pair, so left out: %s", where, layouts.listed(pairing.strays))
+        layouts.name_strays(pairing.strays, where)
         return DataSet(pairing.layout, pairing.samples, pairing.strays)
     if {"rainy", "clean"} <= {entry.role for entry in entries}:
         layouts.refuse(pairing.faults, where)

@@ -73,7 +73,9 @@ def locate(item: Located, page: str = "") -> Path:
                 )
                 target.parent.mkdir(parents=True, exist_ok=True)
                 shutil.move(file, target)
-        (next(whole.iterdir()) if places[0].suffix == ".pth" else whole).rename(places[0])
+        first, *others = whole.iterdir()
+        is_one_file = first.is_file() and not others and first.suffix == places[0].suffix
+        (first if is_one_file else whole).rename(places[0])
     return places[0]
 
 

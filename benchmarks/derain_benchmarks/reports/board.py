@@ -84,8 +84,8 @@ class Board:
         self.results = [results.read(Result, path) for run, path in paths.items() if run not in self.missing]
         self.rows: list[Row] = []
         for result in self.results:
-            for at, scores in enumerate(result.trials[0].scores):
-                values = {m: np.array([trial.scores[at].metrics[m] for trial in result.trials]) for m in scores.metrics}
+            for scores, metrics in result.by_test_set():
+                values = {metric: np.array(seeds) for metric, seeds in metrics.items()}
                 if any(np.isnan(each).any() for each in values.values()):
                     raise DataError(f"{result.run} on {scores.test_set}: its result file holds a NaN")
                 if (distances := perceptual.get(result.run, {}).get(scores.test_set)) and distances.describes(scores):

@@ -6,7 +6,7 @@ from argparse import ArgumentParser, Namespace
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("folder", metavar="DIR", help="a new folder, or a clone of a workspace to link to this install")
-    parser.add_argument("--profile", default="quick", choices=["quick", "public", "paper"])
+    parser.add_argument("--profile", default="quick", choices=["quick", "public", "gpu", "paper"])
 
 
 def run(arguments: Namespace) -> None:

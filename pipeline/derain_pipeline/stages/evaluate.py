@@ -5,7 +5,6 @@ import json
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
 from tqdm import tqdm
@@ -129,15 +128,8 @@ def run(settings: Params, name: str) -> None:
         trials=[_trial(settings, name, seed, entry.lpips and seed == seeds[0]) for seed in seeds],
     )
     results.write(result, workspace.RESULTS / "runs" / f"{name}.json")
-    summary = {
-        scores.test_set: {
-            metric: round(fmean(fmean(trial.scores[at].metrics[metric]) for trial in result.trials), 4)
-            for metric in scores.metrics
-        }
-        for at, scores in enumerate(result.trials[0].scores)
-    }
     (workspace.RESULTS / "means").mkdir(exist_ok=True)
-    (workspace.RESULTS / "means" / f"{name}.json").write_text(as_json(summary) + "\n")
+    (workspace.RESULTS / "means" / f"{name}.json").write_text(as_json(result.means(4)) + "\n")
 
 
 if __name__ == "__main__":
