@@ -89,14 +89,14 @@ mixes:
 
 recipes:
   pmg_light: {steps: 7000, batch: 8, crop: 48, muon_rate: 4e-3, validations: 4}
-  pmg: {steps: 2400, batch: 8, crop: 48, muon_rate: 3e-3, validations: 2}
+  pmg: {steps: 2000, batch: 8, crop: 48, muon_rate: 3e-3, validations: 2}
   pmg_rain800: {steps: 1800, batch: 4, crop: 48, muon_rate: 4e-3, validations: 1}
   demo_light: {steps: 11000, batch: 8, crop: 48, learning_rate: 5e-3, muon_rate: 1e-2, validations: 4}
   demo: {steps: 4000, batch: 8, crop: 48, learning_rate: 3e-3, muon_rate: 7e-3, validations: 2}
   demo_rain800: {steps: 1800, batch: 8, crop: 48, learning_rate: 5e-3, muon_rate: 1e-2, validations: 1}
   swift: {steps: 22000, batch: 8, crop: 64, muon_rate: 4e-3, weight_decay: 0.02}
-  swift_rain800: {steps: 3000, batch: 8, crop: 64, weight_decay: 0.02, validations: 2}
-  swift_general: {steps: 24000, batch: 8, crop: 64, muon_rate: 3e-3, weight_decay: 0.02}
+  swift_rain800: {steps: 2400, batch: 8, crop: 64, weight_decay: 0.02, validations: 2}
+  swift_general: {steps: 19000, batch: 8, crop: 64, muon_rate: 3e-3, weight_decay: 0.02}
   equal: {steps: 600, batch: 4, crop: 48, muon_rate: 7e-3, learning_rate: 1.5e-3, validations: 1}
   pmg_ablation: {steps: 300, batch: 4, crop: 48, validations: 1}
   demo_ablation: {steps: 400, batch: 4, crop: 48, learning_rate: 5e-3, muon_rate: 1e-2, validations: 1}
@@ -112,9 +112,9 @@ airlights:
 
 runs:
   pmg_light: {method: pmg, architecture: pmg, config: {channels: 16}, train_set: rain200l_pairs, recipe: pmg_light, seeds: [0], test_sets: [rain100l, rain100h, rain800, rain1_partial, rain2_synthetic], lpips: false}
-  pmg_rain800: {method: pmg, architecture: pmg, config: {channels: 16}, train_set: rain800, recipe: pmg_rain800, seeds: [0], test_sets: [rain100l, rain100h, rain800], lpips: false}
-  swift: {method: swift, architecture: swift, config: &swift {levels: [{channels: 48, down: 1, up: 1}, {channels: 64, down: 2, up: 1}, {channels: 96, down: 1}]}, train_set: rain200_pairs, recipe: swift, seeds: [0], test_sets: [rain100l, rain100h, rain800, rain1_partial, rain2_synthetic]}
-  swift_rain800: {method: swift, architecture: swift, config: *swift, train_set: rain800, recipe: swift_rain800, seeds: [0], test_sets: [rain100l, rain100h, rain800], lpips: false}
+  pmg_rain800: {method: pmg, architecture: pmg, config: {channels: 16}, train_set: rain800, recipe: pmg_rain800, seeds: [0], test_sets: [rain100l, rain800], lpips: false}
+  swift: {method: swift, architecture: swift, config: {levels: [{channels: 48, down: 1, up: 1}, {channels: 64, down: 2, up: 1}, {channels: 96, down: 1}]}, train_set: rain200_pairs, recipe: swift, seeds: [0], test_sets: [rain100l, rain100h, rain800, rain1_partial, rain2_synthetic]}
+  swift_rain800: {method: swift, architecture: swift, config: {levels: [{channels: 48, down: 1, up: 1}, {channels: 64, down: 2, up: 1}, {channels: 96, down: 1}]}, train_set: rain800, recipe: swift_rain800, seeds: [0], test_sets: [rain100l, rain100h, rain800], lpips: false}
   # Every network at one small budget. DDN has its published width, and the other rivals half of theirs.
   ddn: {method: ddn, architecture: ddn, config: {}, train_set: rain200_pairs, recipe: equal, seeds: [0], test_sets: [rain100l, rain100h, rain800], lpips: false}
   jorder: {method: jorder, architecture: jorder, config: {channels: 16}, train_set: rain200_pairs, recipe: equal, seeds: [0], test_sets: [rain100l, rain100h, rain800], lpips: false}
@@ -122,7 +122,7 @@ runs:
   did_mdn: {method: did_mdn, architecture: did_mdn, config: {channels: 8}, train_set: rain200_pairs, recipe: equal, seeds: [0], test_sets: [rain100l, rain100h, rain800], lpips: false}
   prenet: {method: prenet, architecture: prenet, config: {channels: 16}, train_set: rain200_pairs, recipe: equal, seeds: [0], test_sets: [rain100l, rain100h, rain800], lpips: false}
   pmg_equal: {method: pmg, architecture: pmg, config: {channels: 16}, train_set: rain200_pairs, recipe: equal, seeds: [0], test_sets: [rain100l, rain100h], lpips: false, leaderboard: false}
-  swift_equal: {method: swift, architecture: swift, config: *swift, train_set: rain200_pairs, recipe: equal, seeds: [0], test_sets: [rain100l, rain100h], lpips: false, leaderboard: false}
+  swift_equal: {method: swift, architecture: swift, config: {levels: [{channels: 48, down: 1, up: 1}, {channels: 64, down: 2, up: 1}, {channels: 96, down: 1}]}, train_set: rain200_pairs, recipe: equal, seeds: [0], test_sets: [rain100l, rain100h], lpips: false, leaderboard: false}
   # PMG's ablations. M4 is also R3.
   pmg_m1: {method: pmg_m1, architecture: pmg, config: {channels: 16, networks: rain}, train_set: rain200_pairs, recipe: pmg_ablation, seeds: [0, 1, 2], test_sets: [rain100h], take: 25, lpips: false, leaderboard: false}
   pmg_m2: {method: pmg_m2, architecture: pmg, config: {channels: 16, networks: rain_free}, train_set: rain200_pairs, recipe: pmg_ablation, seeds: [0, 1, 2], test_sets: [rain100h], take: 25, lpips: false, leaderboard: false}
@@ -137,25 +137,25 @@ runs:
   pmg_authors_resampling: {method: pmg_authors_resampling, architecture: pmg, config: {channels: 16, resampling: max_bilinear}, train_set: rain200_pairs, recipe: pmg_ablation, seeds: [0, 1, 2], test_sets: [rain100h], take: 25, lpips: false, leaderboard: false}
 
 airlight_runs:
-  demo_light: {method: demo, architecture: demo, config: &demo {channels: 16, airlight_network: {channels: 4}}, train_set: rain200l_pairs, recipe: demo_light, seeds: [0], test_sets: [rain100l, rain100h, rain800, rain1_partial, rain2_synthetic], lpips: false}
-  demo_rain800: {method: demo, architecture: demo, config: *demo, train_set: rain800, recipe: demo_rain800, seeds: [0], test_sets: [rain100l, rain100h, rain800], lpips: false}
-  demo_equal: {method: demo, architecture: demo, config: *demo, train_set: rain200_pairs, recipe: equal, seeds: [0], test_sets: [rain100l, rain100h], lpips: false, leaderboard: false}
-  demo_haze: {method: demo, architecture: demo, config: *demo, train_set: haze, recipe: demo_rain800, seeds: [0], test_sets: [haze_synthetic], lpips: false, leaderboard: false}
+  demo_light: {method: demo, architecture: demo, config: {channels: 16, airlight_network: {channels: 4}}, train_set: rain200l_pairs, recipe: demo_light, seeds: [0], test_sets: [rain100l, rain100h, rain800, rain1_partial, rain2_synthetic], lpips: false}
+  demo_rain800: {method: demo, architecture: demo, config: {channels: 16, airlight_network: {channels: 4}}, train_set: rain800, recipe: demo_rain800, seeds: [0], test_sets: [rain100l, rain100h, rain800], lpips: false}
+  demo_equal: {method: demo, architecture: demo, config: {channels: 16, airlight_network: {channels: 4}}, train_set: rain200_pairs, recipe: equal, seeds: [0], test_sets: [rain100l, rain100h], lpips: false, leaderboard: false}
+  demo_haze: {method: demo, architecture: demo, config: {channels: 16, airlight_network: {channels: 4}}, train_set: haze, recipe: demo_rain800, seeds: [0], test_sets: [haze_synthetic], lpips: false, leaderboard: false}
   # DEMO-Net's ablations
   demo_a1: {method: demo_a1, architecture: demo, config: {channels: 16, airlight: labelled, locator: {channels: 8}}, train_set: rain200_pairs, recipe: demo_ablation, seeds: [0, 1, 2], test_sets: [rain100h], take: 50, lpips: false, leaderboard: false}
   demo_a2: {method: demo_a2, architecture: demo, config: {channels: 16, airlight: untrained, airlight_network: {channels: 4}}, train_set: rain200_pairs, recipe: demo_ablation, seeds: [0, 1, 2], test_sets: [rain100h], take: 50, lpips: false, leaderboard: false}
   demo_a3: {method: demo_a3, architecture: demo, config: {channels: 16, airlight: frozen, airlight_network: {channels: 4}}, train_set: rain200_pairs, recipe: demo_ablation, seeds: [0, 1, 2], test_sets: [rain100h], take: 50, lpips: false, leaderboard: false}
-  demo_full: {method: demo_full, architecture: demo, config: *demo, train_set: rain200_pairs, recipe: demo_ablation, seeds: [0, 1, 2], test_sets: [rain100h], take: 50, lpips: false, leaderboard: false}
+  demo_full: {method: demo_full, architecture: demo, config: {channels: 16, airlight_network: {channels: 4}}, train_set: rain200_pairs, recipe: demo_ablation, seeds: [0, 1, 2], test_sets: [rain100h], take: 50, lpips: false, leaderboard: false}
   demo_a1_scattering: {method: demo_a1, architecture: demo, config: {channels: 16, airlight: labelled, locator: {channels: 8}}, train_set: scattering, recipe: demo_ablation, seeds: [0, 1, 2], test_sets: [rain2_synthetic], take: 50, lpips: false, leaderboard: false}
   demo_a2_scattering: {method: demo_a2, architecture: demo, config: {channels: 16, airlight: untrained, airlight_network: {channels: 4}}, train_set: scattering, recipe: demo_ablation, seeds: [0, 1, 2], test_sets: [rain2_synthetic], take: 50, lpips: false, leaderboard: false}
   demo_a3_scattering: {method: demo_a3, architecture: demo, config: {channels: 16, airlight: frozen, airlight_network: {channels: 4}}, train_set: scattering, recipe: demo_ablation, seeds: [0, 1, 2], test_sets: [rain2_synthetic], take: 50, lpips: false, leaderboard: false}
-  demo_full_scattering: {method: demo_full, architecture: demo, config: *demo, train_set: scattering, recipe: demo_ablation, seeds: [0, 1, 2], test_sets: [rain2_synthetic], take: 50, lpips: false, leaderboard: false}
+  demo_full_scattering: {method: demo_full, architecture: demo, config: {channels: 16, airlight_network: {channels: 4}}, train_set: scattering, recipe: demo_ablation, seeds: [0, 1, 2], test_sets: [rain2_synthetic], take: 50, lpips: false, leaderboard: false}
   demo_physical_scattering: {method: demo_physical, architecture: demo, config: {channels: 16, anchor: 1, airlight_network: {channels: 4}}, train_set: scattering, recipe: demo_ablation, seeds: [0, 1, 2], test_sets: [rain2_synthetic], take: 50, lpips: false, leaderboard: false}
 
 continued_runs:
   pmg: {method: pmg, architecture: pmg, config: {channels: 16}, train_set: rain200_pairs, recipe: pmg, seeds: [0], test_sets: [rain100l, rain100h, rain800], start_from: pmg_light}
-  demo: {method: demo, architecture: demo, config: *demo, train_set: rain200_pairs, recipe: demo, seeds: [0], test_sets: [rain100l, rain100h, rain800], start_from: demo_light}
-  swift_general: {method: swift, architecture: swift, config: *swift, train_set: general, recipe: swift_general, seeds: [0], test_sets: [rain100l, rain100h, rain800, rain1200_sample, rain100_clean], start_from: swift}
+  demo: {method: demo, architecture: demo, config: {channels: 16, airlight_network: {channels: 4}}, train_set: rain200_pairs, recipe: demo, seeds: [0], test_sets: [rain100l, rain100h, rain800], start_from: demo_light}
+  swift_general: {method: swift, architecture: swift, config: {levels: [{channels: 48, down: 1, up: 1}, {channels: 64, down: 2, up: 1}, {channels: 96, down: 1}]}, train_set: general, recipe: swift_general, seeds: [0], test_sets: [rain100l, rain100h, rain800, rain1200_sample, rain100_clean], start_from: swift}
 
 own_runs: {}
 
