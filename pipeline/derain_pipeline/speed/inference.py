@@ -1,11 +1,14 @@
 """The time of one image through each network, already on its device."""
 
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 
 import torch
 
 from derain_benchmarks.reports.speed import Comparison, Timing
+from derain_models import weights
+from derain_models.architectures import build
 from derain_models.architectures.demo import Demo, DemoConfig
 from derain_models.architectures.pmg import Pmg, PmgConfig
 from derain_models.architectures.prenet import Prenet, PrenetConfig
@@ -15,6 +18,9 @@ from derain_models.network import Network
 from derain_pipeline.speed.plain import plainly
 from derain_pipeline.timing import measure
 from derain_pipeline.training import processes
+
+# Wang et al. 2019, Table 2: seconds for 512x512
+PUBLISHED = {"ddn": "4.06 s on a CPU", "jorder": "1.39 s", "rescan": "0.47 s", "did_mdn": "0.06 s"}
 
 
 def _ours(network: Network, rainy: torch.Tensor, *, compiled: bool) -> Timing:
@@ -34,15 +40,16 @@ def _plain(network: Network, rainy: torch.Tensor) -> Timing:
 
 
 def inference(folder: Path, device: torch.device) -> Iterator[Comparison]:
-    on_gpu, swift = device.type == "cuda", Swift(SwiftConfig())
+    on_gpu, shipped = device.type == "cuda", weights.load("swift")
     rainy = torch.rand(1, 3, 512, 512, device=device)
-    for name, network, baseline_name, plain in (
-        ("PMG", Pmg(PmgConfig()), "plain", Pmg(PmgConfig(resampling="max_bilinear"))),
-        ("DEMO-Net", Demo(DemoConfig()), "plain", Demo(DemoConfig())),
-        ("swift", swift, "plain PReNet", Prenet(PrenetConfig())),
-    ):
+    comparisons: list[tuple[dict[str, Network], str, Network]] = [
+        ({"PMG": Pmg(PmgConfig())}, "plain", Pmg(PmgConfig(resampling="max_bilinear"))),
+        ({"DEMO-Net": Demo(DemoConfig())}, "plain", Demo(DemoConfig())),
+        ({"Full-width swift": Swift(SwiftConfig()), "Shipped swift": shipped}, "plain PReNet", Prenet(PrenetConfig())),
+    ]
+    for networks, baseline_name, plain in comparisons:
         baseline = _plain(plain, rainy)
-        for compiled in (False, True) if on_gpu else (False,):
+        for (name, network), compiled in product(networks.items(), (False, True) if on_gpu else (False,)):
             yield Comparison(
                 work=f"{name} inference, 512x512" + ", compiled" * compiled,
                 ours=_ours(network, rainy, compiled=compiled),
@@ -50,4 +57,20 @@ def inference(folder: Path, device: torch.device) -> Iterator[Comparison]:
                 baseline_name=baseline_name,
             )
     frame = torch.rand(1, 3, 1080, 1920, device=device)
-    yield Comparison(work="swift inference, 1080p", ours=_ours(swift, frame, compiled=False), unit="frames")
+    yield Comparison(work="Shipped swift inference, 1080p", ours=_ours(shipped, frame, compiled=False), unit="frames")
+
+
+def demo_timing_table(folder: Path, device: torch.device) -> Iterator[Comparison]:
+    """DEMO-Net's Table 2: it and its four rivals at full width, all through the same wrapper."""
+    rainy = torch.rand(1, 3, 512, 512, device=device)
+    ours = _ours(Demo(DemoConfig()), rainy, compiled=False)
+    for name, published in PUBLISHED.items():
+        rival = build(name, {})
+        assert isinstance(rival, Network)
+        yield Comparison(
+            work="DEMO-Net beside a rival, 512x512",
+            ours=ours,
+            baseline=_ours(rival, rainy, compiled=False),
+            baseline_name=name,
+            note=f"published: 0.03 s against {published}",
+        )

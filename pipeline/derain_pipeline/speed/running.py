@@ -21,6 +21,7 @@ ANY_DEVICE = (
     training.train_pmg,
     training.train_demo,
     inference.inference,
+    inference.demo_timing_table,
     scoring.score,
     scoring.lpips,
     commands.video,
