@@ -92,3 +92,19 @@ def test_a_reader_that_stops_early_gets_no_complaint(tmp_path):
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.close()
         assert (process.stderr.read(), process.wait()) == (b"", 141)
+
+
+@pytest.mark.parametrize("name", ["{}_derained", "{}_SwinIR-x1", "out-{}", "my net {}", "{}.out"])
+@pytest.mark.parametrize("clean", ["set", "set/gt"])
+def test_a_tag_on_every_output_is_ignored(tmp_path, name, clean):
+    tree(tmp_path / "set", "rain/{}.png", "gt/{}.png", (1, 2, 10))
+    tree(tmp_path, f"tagged/{name}.png", "unused/{}.png", (1, 2, 10))
+    assert score(tmp_path / "tagged", tmp_path / clean) == score(tmp_path / "set/rain", tmp_path / "set/gt")
+
+
+@pytest.mark.parametrize("names", [("1_a", "2_b"), ("1_7", "2_7"), ("1_out",)])
+def test_what_may_not_be_a_tag_or_leaves_a_gap_is_refused(derain, tmp_path, names):
+    tree(tmp_path / "set", "rain/{}.png", "gt/{}.png", (1, 2))
+    for name in names:
+        save(tmp_path / f"outputs/{name}.png", pair(1)[0])
+    assert refused(derain("score", tmp_path / "outputs", tmp_path / "set"), "no ")

@@ -1,24 +1,48 @@
 """Finding the target of each file in a folder of outputs."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from derain_benchmarks.data import layouts, reading, trees
 from derain_benchmarks.data.samples import Picture, Sample
+
+
+def _untagged(outputs: Sequence[Picture], targets: Iterable[str]) -> Sequence[Picture]:
+    """Without the words that a tool put before or after every name, as in `001_derained` or `out-001`."""
+    known = {layouts.parts(file)[-1] for file in targets}
+    stems = [layouts.parts(output.file)[-1] for output in outputs]
+    if not stems or known.intersection(stems):
+        return outputs
+    cuts = [found.start() for found in re.finditer(r"[-_. ]", stems[0])]
+    for before, after in [("", stems[0][at:]) for at in reversed(cuts)] + [(stems[0][: at + 1], "") for at in cuts]:
+        bare = [stem.removeprefix(before).removesuffix(after) for stem in stems]
+        on_all = all(before + short + after == stem for short, stem in zip(bare, stems, strict=True))
+        if on_all and re.match(r"[-_. ]?[a-z]", before + after) and known.intersection(bare):
+            files = (PurePosixPath(output.file) for output in outputs)
+            return [
+                replace(output, file=str(file.parent / f"{short}{file.suffix}"))
+                for output, file, short in zip(outputs, files, bare, strict=True)
+            ]
+    return outputs
+
+
+def _names(sample: Sample) -> tuple[str, ...]:
+    return f"{sample.name}.", sample.rainy.file, (sample.clean or sample.rainy).file
 
 
 def match_outputs(outputs: Sequence[Picture], samples: Sequence[Sample], where: Path) -> list[Picture]:
     """The output of each sample. It is named after the rainy or the clean file, with as many folders as it takes."""
     aliases: dict[layouts.Key, set[int]] = {}
     for index, sample in enumerate(samples):
-        for file in (f"{sample.name}.", sample.rainy.file, (sample.clean or sample.rainy).file):
+        for file in _names(sample):
             for key in (layouts.parts(file), _without_roles(file)):
                 for start in range(len(key)):
                     aliases.setdefault(key[start:], set()).add(index)
     found: dict[int, Picture] = {}
     faults, strays = [], []
-    for output in outputs:
+    for output in _untagged(outputs, (file for sample in samples for file in _names(sample))):
         key = layouts.parts(output.file)
         indices = next((aliases[key[start:]] for start in range(len(key)) if key[start:] in aliases), set())
         if len(indices) > 1:
@@ -67,6 +91,7 @@ def outputs_and_targets(outputs: Path, clean: Path) -> list[tuple[Picture, Pictu
             targets = tested
         data = reading.arrange(targets, clean)
         if not data.paired:
+            made = list(_untagged(made, (target.file for target in targets)))
             pairing = layouts.best_pairing(_as_role(made, "rainy") + _as_role(targets, "clean"))
             layouts.refuse([fault.replace("has no match", "has no output") for fault in pairing.faults], outputs)
             layouts.refuse([f"{file} has no counterpart" for file in pairing.strays if not _is_copy(file)], outputs)

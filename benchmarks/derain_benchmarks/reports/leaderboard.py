@@ -84,7 +84,7 @@ def costs(row: Row) -> list[str]:
     """Parameters, GMACs, latency, budget, training time and device."""
     cost, training = row.cost, row.training
     size = (
-        [f"{cost.parameters / 1e6:.2f}", f"{cost.macs / 1e9:.1f}" if cost.macs else "", f"{cost.latency_ms:g}"]
+        [f"{cost.parameters / 1e6:.3g}", f"{cost.macs / 1e9:.1f}" if cost.macs else "", f"{cost.latency_ms:g}"]
         if cost
         else [""] * 3
     )
