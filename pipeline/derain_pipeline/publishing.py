@@ -22,7 +22,9 @@ HEADLINE_METHODS = ("input", "demo", "pmg", "swift")
 
 def _score(board: Board, run: str, test_set: str, metric: str) -> str:
     row = next((row for row in board.rows if (row.run, row.scores.test_set) == (run, test_set)), None)
-    return shown(row.mean(metric), metric) if row else ""
+    if row is None:
+        return ""
+    return shown(row.mean(metric), metric) + f" (n = {row.n})" * (row.n < row.scores.size)
 
 
 def overview(board: Board, methods: Collection[str] | None = None) -> Table:

@@ -46,7 +46,7 @@ own_runs: {}
 baselines:
   input: {method: input, architecture: identity, lpips: false}
 
-imported:  # PMG takes seconds an image on a CPU, so it is scored on 10 of each set.
+imported:  # PMG is the slowest, so it is scored on 10 of each set.
   swift: {method: swift, path: ../../derain_models/shipped/swift.safetensors, train_set: general, lpips: false}
   demo: {method: demo, path: ../../derain_models/shipped/demo.safetensors, train_set: rain200_pairs, lpips: false, test_sets: [rain100l, rain100h]}
   pmg: {method: pmg, path: ../../derain_models/shipped/pmg.safetensors, train_set: rain200_pairs, lpips: false, test_sets: [rain100l, rain100h], take: 10}
