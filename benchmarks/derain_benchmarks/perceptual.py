@@ -31,7 +31,7 @@ def _backbone_file() -> str:
 
 
 class Winograd(torch.nn.Module):
-    """A 3x3 convolution through NNPACK. On a CPU, from 64 channels up, it takes under half of oneDNN's time."""
+    """A 3x3 convolution through NNPACK. From 64 channels up, it is faster than oneDNN on an AVX2 CPU."""
 
     def __init__(self, layer: torch.nn.Conv2d) -> None:
         super().__init__()

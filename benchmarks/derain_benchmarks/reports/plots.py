@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -52,7 +53,7 @@ def _label_apart(axes: Axes, points: Sequence[tuple[float, float, str]]) -> None
         axes.annotate(label, (x, y), (left + 0.02, height), textcoords="axes fraction", va="center", size=7, bbox=LABEL)
 
 
-def _pareto(axes: Axes, item: tuple[str, str, list[Row]]) -> None:
+def _pareto(axes: Axes, item: tuple[str, str, list[Row]], train_sets: list[str]) -> None:
     test_set, metric, rows = item
     points = sorted(
         ((row.cost.latency_ms, mean, row) for row, mean in _finite(rows, metric) if row.cost and row.rankable),
@@ -62,9 +63,14 @@ def _pareto(axes: Axes, item: tuple[str, str, list[Row]]) -> None:
         if row.result.recipe.get("architecture") == "identity":
             axes.axhline(mean, color="grey", linestyle=":", label="input")
     points = [point for point in points if point[2].result.recipe.get("architecture") != "identity"]
-    for at, train_set in enumerate(sorted({row.result.train_set for *_, row in points})):
-        own = [point[:2] for point in points if point[2].result.train_set == train_set]
-        axes.plot(*zip(*own, strict=True), "o", color=COLOURS(at), label=plot_text(train_set or "no training"))
+    for at, train_set in enumerate(train_sets):
+        own = [
+            (latency, mean, 8 + 1.5 * math.sqrt(row.train_seconds) if row.training else 20)
+            for latency, mean, row in points
+            if row.result.train_set == train_set
+        ]
+        if own:
+            axes.scatter(*zip(*own, strict=True), color=COLOURS(at % 10), label=plot_text(train_set or "no training"))
     front = [p[:2] for at, p in enumerate(points) if all(p[2].merit(metric) > q[2].merit(metric) for q in points[:at])]
     if front:
         axes.step(*zip(*front, strict=True), where="post", color="black", linewidth=0.8, label="Pareto front")
@@ -73,7 +79,7 @@ def _pareto(axes: Axes, item: tuple[str, str, list[Row]]) -> None:
         _label_apart(axes, [(latency, mean, row.run) for latency, mean, row in points])
         axes.legend(fontsize=7, ncols=4, loc="upper center", bbox_to_anchor=(0.5, -0.15), frameon=False)
     device = ", ".join(sorted({row.cost.device for row in rows if row.cost}))
-    axes.set(title=test_set, xlabel=f"ms at 512x512, {device}", ylabel=metric)
+    axes.set(title=f"{test_set} (larger dots trained longer here)", xlabel=f"ms at 512x512, {device}", ylabel=metric)
 
 
 def _curves(axes: Axes, item: tuple[str, str, list[Row]]) -> None:
@@ -85,6 +91,8 @@ def _curves(axes: Axes, item: tuple[str, str, list[Row]]) -> None:
             steps, values = np.array(curves[0])[:, 0], np.sum(curves, axis=0)[:, 1]
             values = 10**values if "loss/log_mse" in row.training.curves and kind == "loss" else values
             pixels = steps * row.result.recipe["batch"] * row.result.recipe["crop"] ** 2
+            if first := row.result.recipe.get("start_from"):
+                pixels += first["steps"] * first["batch"] * first["crop"] ** 2
             axes.plot(pixels, values, "-" if kind == "loss" else ".-", color=COLOURS(at % 10), label=row.run)
     axes.set(title=plot_text(train_set), xlabel="pixels seen", xscale="log", ylabel=kind)
     if kind == "loss":
@@ -112,6 +120,7 @@ def _study(axes: Axes, item: tuple[Study, dict[str, Row]]) -> None:
 def _matrix(axes: Axes, item: tuple[Board, str]) -> None:
     board, method = item
     rows = [row for row in board.rows if row.listed and row.training and row.result.method == method]
+    rows = [row for row in rows if board.headline(row.scores.test_set) != POOLED]  # There, a mean of PSNRs misleads.
     floors = {
         r.scores.test_set: r.mean("psnr_y") for r in board.rows if r.result.recipe.get("architecture") == "identity"
     }
@@ -161,7 +170,8 @@ def _airlights(axes: Axes, item: tuple[Board, str, dict[str, str]]) -> None:
 def write(board: Board, folder: Path) -> None:
     folder.mkdir(exist_ok=True)
     sets = [(name, board.headline(name), rows) for (name, _), rows in board.test_sets.items() if len(rows) > 2]
-    _panels(folder / "pareto.png", sets[:3], _pareto, (5.2, 4.6))
+    train_sets = sorted({row.result.train_set for row in board.rows if row.listed})
+    _panels(folder / "pareto.png", sets[:3], partial(_pareto, train_sets=train_sets), (5.2, 4.6))
     _panels(folder / "differences.png", sets, _differences)
     trained = list({row.run: row for row in board.rows if row.listed and row.training}.values())
     mixes = {
