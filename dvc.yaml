@@ -201,7 +201,7 @@ stages:
     do:
       cmd: ${folders.python} -m derain_pipeline.stages.evaluate ${key}
       params: ["runs.${key}"]
-      deps:
+      deps: &trained
         - weights/runs/${key}
         - data/seen/${item.train_set}.json
         - data/shards/test
@@ -219,13 +219,7 @@ stages:
     do:
       cmd: ${folders.python} -m derain_pipeline.stages.evaluate ${key}
       params: ["airlight_runs.${key}"]
-      deps:
-        - weights/runs/${key}
-        - data/seen/${item.train_set}.json
-        - data/shards/test
-        - ${folders.pipeline}/stages/evaluate.py
-        - ${folders.benchmarks}/metrics.py
-        - ${folders.models}/inference.py
+      deps: *trained
       outs: *evaluated
       metrics: *means
 
@@ -234,13 +228,7 @@ stages:
     do:
       cmd: ${folders.python} -m derain_pipeline.stages.evaluate ${key}
       params: ["continued_runs.${key}"]
-      deps:
-        - weights/runs/${key}
-        - data/seen/${item.train_set}.json
-        - data/shards/test
-        - ${folders.pipeline}/stages/evaluate.py
-        - ${folders.benchmarks}/metrics.py
-        - ${folders.models}/inference.py
+      deps: *trained
       outs: *evaluated
       metrics: *means
 
@@ -249,13 +237,7 @@ stages:
     do:
       cmd: ${folders.python} -m derain_pipeline.stages.evaluate ${key}
       params: ["own_runs.${key}"]
-      deps:
-        - weights/runs/${key}
-        - data/seen/${item.train_set}.json
-        - data/shards/test
-        - ${folders.pipeline}/stages/evaluate.py
-        - ${folders.benchmarks}/metrics.py
-        - ${folders.models}/inference.py
+      deps: *trained
       outs: *evaluated
       metrics: *means
 
