@@ -14,7 +14,7 @@ import numpy as np
 
 from derain_common.pixels import RangeError, ValueRange, range_of, to_unit
 from derain_models.errors import ModelError
-from derain_models.fast import graphs, running
+from derain_models.fast import running
 from derain_models.media import jobs, photos, planning, reading
 from derain_models.media.photos import Pixels
 from derain_models.media.runner import Runner
@@ -64,7 +64,7 @@ def _means_cpu(device: str) -> bool:
 
 def _loaded(model: str, weights: str | None, config: Mapping[str, Any] | None, device: str) -> Runner:
     if (model, weights) == ("swift", None) and not config and running.is_available() and _means_cpu(device):
-        return Runner(running.FastDerainer(graphs.shipped(), graphs.WEIGHTS))
+        return Runner(running.FastDerainer())
     from derain_models.loading import load
 
     return _on_torch(load(model, weights, config), device)

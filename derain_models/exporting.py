@@ -4,7 +4,9 @@ import contextlib
 import io
 import logging
 import warnings
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -33,20 +35,20 @@ class Whole(nn.Module):
         return clean.narrow(2, 0, rainy.shape[2]).narrow(3, 0, rainy.shape[3]).clamp(0, 1)
 
 
-def _write(network: Network, path: Path) -> None:
-    """torch's exporter prints its failed attempts at length, so it is silenced."""
+def write_onnx(module: nn.Module, rainy: Tensor, path: Path, free: Mapping[int, Any], **options: Any) -> None:
+    """Trace `module` on `rainy`, whose `free` axes may vary. torch's exporter prints at length, so it is silenced."""
     logging.disable(logging.ERROR)
     try:
         with warnings.catch_warnings(action="ignore"), contextlib.redirect_stderr(io.StringIO()):
             torch.onnx.export(
-                Whole(network).eval(),
-                (torch.rand(2, 3, 150, 170),),
+                module.eval(),
+                (rainy,),
                 path,
                 input_names=["rainy"],
-                output_names=["clean"],
-                dynamic_shapes=({0: "batch", 2: "height", 3: "width"},),
+                dynamic_shapes=(free,),
                 external_data=False,
                 verbose=False,
+                **options,
             )
     finally:
         logging.disable(logging.NOTSET)
@@ -93,7 +95,8 @@ def export(
         raise refusal
     with replacing(Path(output)) as partial:
         try:
-            _write(network, partial)
+            free = {0: "batch", 2: "height", 3: "width"}
+            write_onnx(Whole(network), torch.rand(2, 3, 150, 170), partial, free, output_names=["clean"])
             worst = _difference(network, partial)
         except OSError:
             raise

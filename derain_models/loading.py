@@ -1,6 +1,5 @@
 """The one loader: any `MODEL`, as a command, `params.yaml` or Python names it, becomes a `Network`."""
 
-import hashlib
 import os
 from collections.abc import Mapping
 from dataclasses import replace
@@ -9,6 +8,7 @@ from typing import Any
 
 from safetensors import SafetensorError, safe_open
 
+from derain_common.files import sha256_of
 from derain_models import architectures, checkpoints, own_classes, plain, released, spandrel_models
 from derain_models import weights as our_weights
 from derain_models.errors import ModelError
@@ -207,8 +207,7 @@ def load(model: StrPath, weights: StrPath | None = None, config: Settings | None
         return _without_weights(model, config).eval()
     if not path.is_file():
         raise ModelError(f"{path}: no such weights file")
-    with path.open("rb") as file:
-        sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+    sha256 = sha256_of(path)
     architecture = None if weights is None else model
     network = _own_class(model, path, config) if is_class else _file(path, sha256, architecture, config)
     record = (our_weights.read_header(path)["origin"] if _is_ours(path) else None) or {}

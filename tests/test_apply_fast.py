@@ -1,6 +1,7 @@
 """The fast path gives what the float32 network gives."""
 
-import json
+import os
+import platform
 import subprocess
 import sys
 
@@ -14,12 +15,15 @@ from scipy import ndimage
 from skimage import data
 
 from derain_benchmarks import score
+from derain_common.files import sha256_of
 from derain_models import apply, create, load, weights
-from derain_models.fast import graphs, running, translating
+from derain_models.fast import graphs, refreshing, running, translating
 from derain_models.inference import Derainer
 from derain_pipeline.rain.styles import rain_on
 
-pytestmark = pytest.mark.skipif(not running.is_available(), reason="the fast path is for Linux on x86-64")
+pytestmark = pytest.mark.skipif(
+    (platform.system(), platform.machine()) != ("Linux", "x86_64"), reason="the fast path is for Linux on x86-64"
+)
 PHOTOS = [photo()[100:228, 120:280].copy() for photo in (data.coffee, data.astronaut, data.chelsea, data.rocket)]
 
 
@@ -30,7 +34,7 @@ def reference():
 
 @pytest.fixture(scope="module")
 def fast():
-    return {coarse: running.FastDerainer(graphs.shipped(), graphs.WEIGHTS, bfloat16=coarse) for coarse in (False, True)}
+    return {coarse: running.FastDerainer(bfloat16=coarse) for coarse in (False, True)}
 
 
 def psnr(output, clean):
@@ -38,22 +42,28 @@ def psnr(output, clean):
 
 
 def test_the_stored_translation_is_that_of_the_shipped_model():
-    advice = "run: python -m derain_models.fast.translating"
-    assert json.loads(graphs.STORED.read_text()) == translating.translate_shipped(), advice
+    traced = {"sha256": sha256_of(graphs.SHIPPED.weights), **translating.translate(load("swift"))}
+    assert graphs.SHIPPED.graph() == traced and running.is_available(), "run: python -m derain_models.fast.refreshing"
 
 
-@pytest.mark.parametrize("config", [{}, {"blocks": "plain", "gated": False}])
-def test_any_swift_is_translated_exactly(tmp_path, config):
+@pytest.mark.parametrize("config", [{"blocks": "plain", "gated": False, "levels": [{"channels": 16, "down": 1}] * 2}])
+def test_another_swift_is_traced_exactly(tmp_path, config):
     torch.manual_seed(0)
     network, path = create("swift", config).eval(), tmp_path / "a.safetensors"
     for parameter in network.parameters():
         torch.nn.init.normal_(parameter, std=0.03)
     weights.save(network, path, architecture="swift")
     images = (PHOTOS[0][None, :37, :50] / 200).clip(0, 1).astype(np.float32)
-    ours = running.FastDerainer(translating.translate(network), path)(images, maps=True)
+    traced = graphs.Traced(path, tmp_path / "a.json", tmp_path / "a.onnx")
+    refreshing.trace(traced)
+    fast = running.FastDerainer(bfloat16=True, traced=traced)
+    ours = fast(images, maps=True)
     theirs = Derainer(network, "cpu")(images, maps=True)
     assert np.abs(ours["clean"] - theirs["clean"]).max() < 1e-4 < np.abs(ours["clean"] - images).mean()
     assert np.abs(ours["rain"].astype(int) - theirs["rain"]).max() <= 1
+    deep = fast((images * 65535).round().astype(np.uint16), maps=True)
+    assert np.abs(deep["clean"] / 65535 - theirs["clean"]).mean() < 1e-3
+    assert np.abs(deep["rain"].astype(int) - theirs["rain"]).mean() < 0.3
 
 
 @given(height=st.integers(1, 70), width=st.integers(1, 70), coarse=st.booleans())
@@ -63,11 +73,28 @@ def test_any_size_agrees_with_torch(fast, reference, height, width, coarse):
     assert difference.mean() < 0.5 if coarse else difference.max() <= 1
 
 
-def test_tiles_leave_no_seams(fast, monkeypatch):
-    images = rain_on(data.coffee()[:200, :300].copy(), "heavy", 0)[0][None]
-    whole = fast[False](images)["clean"]
+@pytest.mark.parametrize("coarse", [False, True])
+def test_tiles_leave_no_seams(fast, monkeypatch, coarse):
+    images, derainer = rain_on(data.coffee()[:203, :301].copy(), "heavy", 0)[0][None], fast[coarse]
+    whole, shares = derainer(images)["clean"], []
     monkeypatch.setattr(running, "TILE", 96)
-    assert not fast[False].fits(200, 300) and np.abs(fast[False](images)["clean"].astype(int) - whole).max() <= 1
+    assert np.abs(derainer(images, on_tile=shares.append)["clean"].astype(int) - whole).max() <= 1 < len(shares)
+
+
+def test_a_dry_16_bit_photo_keeps_its_low_bits(fast):
+    ramp = np.broadcast_to(np.arange(30000, 30064, dtype=np.uint16)[:, None], (1, 64, 64, 3))
+    assert np.abs(fast[True](ramp)["clean"].astype(int) - fast[False](ramp)["clean"]).max() <= 8
+
+
+def test_no_runtime_reports_to_its_makers():
+    script = """import os, sys, numpy
+from derain_models.fast.running import FastDerainer
+FastDerainer(bfloat16=True)(numpy.zeros((1, 8, 8, 3), "uint8"))
+assert "openvino" in sys.modules and not any("telemetry" in name for name in sys.modules)
+assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"
+"""
+    environment = {name: value for name, value in os.environ.items() if name != "ORT_DISABLE_TELEMETRY"}
+    subprocess.run([sys.executable, "-c", script], env=environment, check=True)
 
 
 @pytest.mark.parametrize("style", ["light", "heavy", "dry"])

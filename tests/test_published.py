@@ -8,6 +8,7 @@ import pytest
 from workspaces import ROOT
 
 from derain_benchmarks.reports import document, plots
+from derain_common.files import sha256_of
 from derain_pipeline import inventory, params, publishing, runs, workspace
 
 
@@ -39,7 +40,7 @@ def test_public_results_are_of_the_committed_parameters_data_and_weights(monkeyp
     settings = params.load()
     contents = inventory.read(settings)
     files = [file for folder in settings.folders.published for file in Path(folder).glob("*.safetensors")]
-    hashes = [runs.sha256_of(file) for file in files]
+    hashes = [sha256_of(file) for file in files]
     assert len(set(hashes)) == len(hashes) and sum(file.stat().st_size for file in files) < 40e6
     for name in settings.entries:
         if (result := runs.result_of(name)) is None:

@@ -1,1 +1,1 @@
-"""The shipped `swift` on a CPU through ncnn, which is faster than torch and needs no time to start."""
+"""The shipped `swift` on a CPU through ncnn or OpenVINO, which are faster than torch and need no time to start."""

@@ -1,48 +1,41 @@
-"""The stored translation of the shipped model, and its weights as ncnn reads them."""
+"""The stored forms of a traced network. They hold no weights: both runtimes read the network's own file."""
 
 import json
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from safetensors import safe_open
+from numpy.typing import NDArray
 from safetensors.numpy import load_file
 
-WEIGHTS = Path(__file__).parents[1] / "shipped/swift.safetensors"
-STORED = Path(__file__).with_name("swift.json")
+from derain_common.files import sha256_of
+
 INPUT, OUTPUTS = "b0", ("clean", "rain")
-FLOAT32_TAG = bytes(4)
 
 Graph = dict[str, Any]
-"""A translated network.
+"""A network for ncnn.
 
-`layers` are the lines of ncnn's param file, and `tensors` name the convolutions' weights in order. `convolved` names
-the first convolution's input and the last one's output. `margin` and `multiple` are the network's own.
+`layers` are the lines of ncnn's param file, and `tensors` name the convolutions' weights in order. `margin` and
+`multiple` are the network's own, and `sha256` is that of the weights file which was traced.
 """
 
 
-def header(weights: Path) -> dict[str, str]:
-    """What a weights file says of its architecture and config."""
-    with safe_open(weights, "numpy") as file:
-        return file.metadata()
+@dataclass(frozen=True)
+class Traced:
+    weights: Path
+    for_ncnn: Path  # a `Graph`, as JSON
+    for_openvino: Path  # ONNX, from one padded image and the weights, by name, to the rain layer
+
+    def graph(self) -> Graph:
+        return json.loads(self.for_ncnn.read_text())
+
+    def is_current(self) -> bool:
+        return self.graph()["sha256"] == sha256_of(self.weights)
+
+    def tensors(self) -> dict[str, NDArray[np.float32]]:
+        return {name: tensor.astype(np.float32) for name, tensor in load_file(self.weights).items()}
 
 
-def shipped() -> Graph:
-    """The stored graph. If the weights are of another config, they are traced again, which needs torch."""
-    graph = json.loads(STORED.read_text())
-    if graph["header"] == header(WEIGHTS):
-        return graph
-    from derain_models.fast.translating import translate_shipped
-
-    return translate_shipped()
-
-
-def packed(graph: Graph, weights: Path) -> bytes:
-    """The contents of ncnn's bin file."""
-    tensors, parts = load_file(weights), []
-    for layer in graph["tensors"]:
-        kernel = tensors[f"{layer['name']}.weight"].astype(np.float32)
-        parts += [FLOAT32_TAG, (kernel.swapaxes(0, 1) if layer["transposed"] else kernel).tobytes()]
-        if layer["bias"]:
-            parts.append(tensors[f"{layer['name']}.bias"].astype(np.float32).tobytes())
-    return b"".join(parts)
+FOLDER = Path(__file__).parent
+SHIPPED = Traced(FOLDER.parent / "shipped/swift.safetensors", FOLDER / "swift.json", FOLDER / "swift.onnx")

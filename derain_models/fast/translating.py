@@ -1,9 +1,5 @@
-"""Translating a torch network into ncnn's list of layers, by tracing it. The weights stay in their own file.
+"""Translating a torch network into ncnn's list of layers, by tracing it. The weights stay in their own file."""
 
-`python -m derain_models.fast.translating` refreshes the stored translation of the shipped model.
-"""
-
-import json
 import operator
 from collections import Counter
 from dataclasses import dataclass, field
@@ -14,11 +10,9 @@ import torch
 from torch import Tensor, fx, nn
 from torch.nn import functional
 
-from derain_common.files import write_text
 from derain_models.architectures import swift
 from derain_models.errors import ModelError
 from derain_models.fast import graphs
-from derain_models.loading import load
 from derain_models.network import Network
 
 # The numbers below are ncnn's, from its docs/developer-guide/operators.md.
@@ -138,19 +132,9 @@ def translate(network: Network) -> graphs.Graph:
     for at, layer in enumerate(layers):
         counts = f"{len(layer.inputs)} {len(layer.outputs)}"
         lines.append(" ".join([layer.kind, f"l{at}", counts, *layer.inputs, *layer.outputs, *layer.settings]))
-    convolutions = [layer for layer in layers if layer.kind == "Convolution"]
     return {
         "margin": network.margin,
         "multiple": network.multiple,
-        "convolved": [convolutions[0].inputs[0], convolutions[-1].outputs[0]],
         "tensors": translator.tensors,
         "layers": lines,
     }
-
-
-def translate_shipped() -> graphs.Graph:
-    return {"header": graphs.header(graphs.WEIGHTS), **translate(load(graphs.WEIGHTS))}
-
-
-if __name__ == "__main__":
-    write_text(graphs.STORED, json.dumps(translate_shipped(), indent=1) + "\n")

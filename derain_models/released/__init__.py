@@ -1,7 +1,6 @@
 """Weights as their authors released them: which files there are, getting them, and reading them."""
 
 import csv
-import hashlib
 import os
 import sys
 import tempfile
@@ -14,7 +13,7 @@ from typing import Any
 import platformdirs
 
 from derain_common import downloads
-from derain_common.files import copy_file
+from derain_common.files import copy_file, sha256_of
 from derain_models import architectures, checkpoints
 from derain_models.errors import ModelError
 from derain_models.network import Network
@@ -72,7 +71,7 @@ def by_hash(sha256: str) -> Entry | None:
 
 
 def _is_intact(entry: Entry, path: Path) -> bool:
-    return path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() == entry.sha256
+    return path.is_file() and sha256_of(path) == entry.sha256
 
 
 def _download(entry: Entry, cache: Path) -> None:

@@ -1,6 +1,7 @@
 """Writing a file whole or not at all. After a full disk, a signal or a crash, the old file is still there."""
 
 import errno
+import hashlib
 import io
 import os
 import shutil
@@ -127,3 +128,9 @@ def copy_file(source: Path, path: Path) -> None:
     """Copy the contents of `source` to `path`, whole or not at all."""
     with source.open("rb") as original, writing(path) as file:
         shutil.copyfileobj(original, file)
+
+
+def sha256_of(path: Path) -> str:
+    """The SHA-256 of a file's contents, in hexadecimal."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

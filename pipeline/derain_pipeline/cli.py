@@ -6,11 +6,13 @@ import pkgutil
 import sys
 from collections.abc import Sequence
 
-from derain_pipeline import commands
+from derain_pipeline import commands, tuning
 from derain_pipeline.refusals import one_line_errors
 
 
 def main(argv: Sequence[str] | None = None) -> None:
+    if argv is None:
+        tuning.start_and_end_quickly()
     parser = argparse.ArgumentParser(prog="derain", description="Derain photos, and benchmark deraining methods.")
     verbs = parser.add_subparsers(required=True, metavar="COMMAND")
     for module in pkgutil.iter_modules(commands.__path__):

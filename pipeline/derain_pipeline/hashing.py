@@ -12,6 +12,7 @@ import derain_benchmarks
 import derain_common
 import derain_models
 import derain_pipeline
+from derain_common.files import sha256_of
 
 PACKAGES = {
     package.__name__: Path(str(package.__file__)).parent
@@ -26,7 +27,7 @@ def of(*values: object) -> str:
 
 def of_files(files: Iterable[Path]) -> str:
     """A hash of some files' contents, wherever they lie."""
-    return of(sorted(hashlib.sha256(file.read_bytes()).hexdigest() for file in files))
+    return of(sorted(map(sha256_of, files)))
 
 
 def _files_of(folder: Path, module: str) -> Iterator[Path]:

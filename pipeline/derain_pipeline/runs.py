@@ -7,6 +7,7 @@ from pathlib import Path
 from derain_benchmarks import results
 from derain_benchmarks.data import trees
 from derain_benchmarks.results import Result, Scores, Trial
+from derain_common.files import sha256_of
 from derain_models import loading
 from derain_models.network import Network
 from derain_pipeline import hashing, workspace
@@ -55,10 +56,6 @@ def inputs_of(run: Run) -> str:
     return hashing.of(run.architecture, run.config, source, hashing.of_own_code(run.architecture))
 
 
-def sha256_of(path: Path) -> str | None:
-    return hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else None
-
-
 def trial_changes(settings: Params, inventory: Inventory, name: str, trial: Trial) -> Iterator[str]:
     """What has changed since a seed was scored, its test sets apart. Our code is not counted."""
     run = settings.runs[name]
@@ -68,7 +65,7 @@ def trial_changes(settings: Params, inventory: Inventory, name: str, trial: Tria
         return
     planned = job(settings, inventory, name, trial.seed)
     yield from jobs.differences(trial.training.origin if trial.training else None, planned.origin, code=False)
-    if sha256_of(planned.output) not in (None, trial.weights_sha256):
+    if planned.output.is_file() and sha256_of(planned.output) != trial.weights_sha256:
         yield "weights"
 
 

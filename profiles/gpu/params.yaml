@@ -100,6 +100,11 @@ mixes:
     photos: [bsds500, rain800_train]
     synthetic: {varied: 0.3, dry: 0.08, lookalike: 0.06}
     validation: 0.04
+  general_edited:  # The shipped model's last stage: less heavy rain, more of Rain800, and rain as image editors make it
+    parts: [{source: rain200l, remix: 1, weight: 8}, {source: rain200h, remix: 1, weight: 4}, {source: rain800_train, weight: 9}]
+    photos: [bsds500, rain800_train]
+    synthetic: {varied: 0.26, edited: 0.12, dry: 0.08, lookalike: 0.05}
+    validation: 0.04
   # DEMO-Net's ablations use stored pairs alone, so that every crop has its whole image's airlight label.
   rain200_fixed: {parts: [{source: rain200l}, {source: rain200h}]}
   scattering: {parts: [{source: scattering_train}]}

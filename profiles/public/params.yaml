@@ -104,6 +104,11 @@ mixes:
     photos: [bsds500, rain800_train]
     synthetic: {varied: 0.3, dry: 0.08, lookalike: 0.06}
     validation: 0.04
+  general_edited:  # The shipped model's last stage: less heavy rain, more of Rain800, and rain as image editors make it
+    parts: [{source: rain200l, remix: 1, weight: 8}, {source: rain200h, remix: 1, weight: 4}, {source: rain800_train, weight: 9}]
+    photos: [bsds500, rain800_train]
+    synthetic: {varied: 0.26, edited: 0.12, dry: 0.08, lookalike: 0.05}
+    validation: 0.04
   # DEMO-Net's ablations use stored pairs alone, so that every crop has its whole image's airlight label.
   rain200_fixed: {parts: [{source: rain200l}, {source: rain200h}]}
   scattering: {parts: [{source: scattering_train}]}
@@ -114,9 +119,13 @@ recipes:
   pmg: {steps: 6000, batch: 8, crop: 48, learning_rate: 4e-4, muon_rate: 2e-3, weight_decay: 0.02, validations: 4}
   pmg_rain800: {like: pmg_first, steps: 5000, weight_decay: 0.02}
   demo: {steps: 10000, batch: 8, crop: 64, learning_rate: 1e-2, muon_rate: 2e-2, weight_decay: 0.02}
-  swift: {steps: 36000, batch: 16, crop: 64, learning_rate: 8e-4, muon_rate: 6e-3, weight_decay: 0.02}
-  swift_rain800: {like: swift, steps: 12000}
-  swift_general: {like: swift, steps: 24000, learning_rate: 6e-4, muon_rate: 4e-3}
+  demo_last: {steps: 3000, batch: 6, crop: 96, learning_rate: 2e-3, muon_rate: 4e-3, weight_decay: 0.02, validations: 4}
+  swift_first: {steps: 36000, batch: 16, crop: 64, learning_rate: 8e-4, muon_rate: 6e-3, weight_decay: 0.02}
+  swift_general_first: {like: swift_first, steps: 24000, learning_rate: 6e-4, muon_rate: 4e-3}
+  # Last stages take crops as wide as the network sees, since it is used on whole images.
+  swift: {like: swift_first, steps: 10000, batch: 4, crop: 128, learning_rate: 2e-4, muon_rate: 1.2e-3}
+  swift_general: {like: swift, steps: 18000, learning_rate: 2.5e-4, muon_rate: 1.5e-3}
+  swift_rain800: {like: swift_first, steps: 10000, batch: 8, crop: 96}
   did_mdn: {steps: 8000, batch: 8, crop: 64, learning_rate: 1.5e-3, muon_rate: 7e-3, weight_decay: 0.02}
   pmg_ablation: {steps: 1000, batch: 3, crop: 96, muon_rate: 7e-3, validations: 1}
   demo_ablation: {like: demo, steps: 1200, validations: 1}
@@ -126,12 +135,15 @@ defaults: {train_set: rain200_pairs, lpips: false}  # of every run that has a re
 runs:
   pmg_first: {method: pmg, architecture: pmg, train_set: rain200_with_rain12, recipe: pmg_first, test_sets: []}
   pmg: {start_from: pmg_first, recipe: pmg, test_sets: [rain100l, rain100h, rain12, travel_light, travel_heavy, travel_rain1200, travel_jpeg, travel_dry], lpips: true}
-  demo: {architecture: demo, config: {airlight_network: {channels: 4}, locator: {channels: 8}}, train_set: rain200_mostly_light, recipe: demo, test_sets: [rain100l, rain100h, rain12, travel_light, travel_heavy, travel_rain1200, travel_jpeg, travel_dry], lpips: true}
-  demo_physical: {like: demo, config: {anchor: 1}, test_sets: [rain100l, rain100h, rain12], lpips: false}
-  swift: {architecture: swift, recipe: swift, test_sets: [rain100l, rain100h, rain12, rain800, rain1_partial, rain2_synthetic, travel_light, travel_heavy, travel_rain1200, travel_jpeg, travel_dry], lpips: true}
-  swift_general: {method: swift, start_from: swift, config: {pixel_weight: 0.3}, train_set: general, recipe: swift_general, test_sets: [rain100l, rain100h, rain12, rain800, rain1200_sample, rain100_clean, travel_light, travel_heavy, travel_rain1200, travel_jpeg, travel_dry], lpips: true}
+  demo_first: {method: demo, architecture: demo, config: {airlight_network: {channels: 4}, locator: {channels: 8}}, train_set: rain200_mostly_light, recipe: demo, test_sets: []}
+  demo: {start_from: demo_first, train_set: rain200_mostly_light, recipe: demo_last, test_sets: [rain100l, rain100h, rain12, travel_light, travel_heavy, travel_rain1200, travel_jpeg, travel_dry], lpips: true}
+  demo_physical: {like: demo_first, method: demo_physical, config: {anchor: 1}, test_sets: [rain100l, rain100h, rain12], lpips: false}
+  swift_first: {method: swift, architecture: swift, recipe: swift_first, test_sets: []}
+  swift: {start_from: swift_first, recipe: swift, test_sets: [rain100l, rain100h, rain12, rain800, rain1_partial, rain2_synthetic, travel_light, travel_heavy, travel_rain1200, travel_jpeg, travel_dry], lpips: true}
+  swift_general_first: {method: swift, start_from: swift_first, config: {pixel_weight: 0.3}, train_set: general, recipe: swift_general_first, test_sets: []}
+  swift_general: {method: swift, start_from: swift_general_first, config: {pixel_weight: 0.6}, train_set: general_edited, recipe: swift_general, test_sets: [rain100l, rain100h, rain12, rain800, rain1200_sample, rain100_clean, travel_light, travel_heavy, travel_rain1200, travel_jpeg, travel_dry], lpips: true}
   pmg_rain800: {method: pmg, architecture: pmg, train_set: rain800, recipe: pmg_rain800, test_sets: [rain800]}
-  demo_rain800: {like: demo, method: demo, train_set: rain800, test_sets: [rain800], lpips: false}
+  demo_rain800: {like: demo_first, method: demo, train_set: rain800, test_sets: [rain800], lpips: false}
   swift_rain800: {method: swift, architecture: swift, config: {gated: false}, train_set: rain800, recipe: swift_rain800, test_sets: [rain800]}
   did_mdn: {architecture: did_mdn, recipe: did_mdn, test_sets: [rain100l, rain100h, rain12]}
   # PMG's ablations. M4 is also R3.
@@ -194,7 +206,7 @@ report:
     rain200_pairs: Same test sets as published scores, another training set.
     rain200_mostly_light: DEMO-Net sees two light crops for each heavy one.
     rain800: Rain800's official training split, minus leaks and validation.
-    general: All leak-free data, and synthetic rain. Same test sets as published scores, another training set.
+    general_edited: All leak-free data, and synthetic rain. Same test sets as published scores, another training set.
   studies:
     pmg_networks:
       title: "PMG: sub-networks and multi-scale blocks"

@@ -12,7 +12,7 @@ from derain_benchmarks import results
 from derain_benchmarks.data.samples import Picture, Sample, digest, encode_png, fingerprint
 from derain_benchmarks.errors import DataError
 from derain_benchmarks.schema import Record
-from derain_common.files import writing
+from derain_common.files import sha256_of, writing
 from derain_common.parallel import in_threads
 
 MANIFEST = "manifest.json"
@@ -85,16 +85,15 @@ def write(folder: Path, split: str, samples: Sequence[Sample], *, lanes: int = 1
                     "airlight": list(sample.airlight or ()),
                 }
                 writer.write({"__key__": f"{index:08d}", "json": json.dumps(facts).encode(), **images})
-        with path.open("rb") as stored:
-            shards.append(
-                Shard(
-                    file=path.name,
-                    count=stop - start,
-                    file_bytes=path.stat().st_size,
-                    pixel_bytes=sum(weights[start:stop]),
-                    sha256=hashlib.file_digest(stored, "sha256").hexdigest(),
-                )
+        shards.append(
+            Shard(
+                file=path.name,
+                count=stop - start,
+                file_bytes=path.stat().st_size,
+                pixel_bytes=sum(weights[start:stop]),
+                sha256=sha256_of(path),
             )
+        )
     return shards
 
 

@@ -1,9 +1,11 @@
 """Run a model on data sets, and print its scores under every protocol, with its size and speed."""
 
+import contextlib
+import sys
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from derain_pipeline import scoring_options
+from derain_pipeline import scoring_options, tuning
 from derain_pipeline.model_options import MODEL_HELP, add_weights_and_config
 
 OPTIONS = ("weights", "config", "save", "output", "name", "train_set", "folders", "take", "tile", "device", "overwrite")
@@ -50,9 +52,7 @@ def _table(found: dict[str, Any]) -> str:
 
 
 def run(arguments: Namespace) -> None:
-    import contextlib
-    import sys
-
+    tuning.share_cores_and_reuse_memory()
     from derain_benchmarks.text import as_json
     from derain_pipeline.model_evaluation import evaluate
 

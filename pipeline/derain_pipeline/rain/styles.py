@@ -20,6 +20,7 @@ BOLD = Streaks(2, length=(10, 120), width=(0.45, 3.0), coverage=(0.015, 1), brig
 GLINTS = Streaks(1, length=(8, 70), width=(0.3, 0.7), coverage=(0.002, 0.05), brightness=(0.5, 2), spread=0.15)
 SPARSE = Streaks(1, length=(12, 100), width=(0.5, 2.2), coverage=(0.006, 0.1), brightness=(0.12, 0.7), spread=0.15)
 SPECKS = Streaks(1, length=(4, 12), width=(0.4, 1.2), coverage=(0.02, 1), brightness=(0.15, 0.9), spread=0.3)
+NOISE = Streaks(1, length=(6, 60), width=(0.35, 1.6), coverage=(4, 20), brightness=(1, 1), spread=0)
 
 
 class Rained(NamedTuple):
@@ -87,6 +88,17 @@ def varied(clean: Tensor, layer: Tensor, rng: BatchRandom) -> Rained:
     return Rained(*camera.photograph(rainy.clamp(0, 1), clean, rng))
 
 
+def edited(clean: Tensor, layer: Tensor, rng: BatchRandom) -> Rained:
+    """Rain as most published sets made it in an image editor: noise, motion blur, a black point, a screen blend."""
+    clean = torch.where(rng.chance(0.8), clean, camera.vary_scene(clean, rng))
+    noise = sheets(NOISE, rng.uniform(-0.6, 0.6), _size(clean), rng)
+    noise = (noise - noise.mean((2, 3), keepdim=True)) / (noise.std((2, 3), keepdim=True) + 1e-6)
+    black_point = rng.uniform(-2, 1.6)
+    rain = (noise - black_point).clamp(min=0) * rng.log_uniform(0.025, 0.2) * (1 + black_point.clamp(min=0))
+    rainy = torch.where(rng.chance(0.2), clean + rain, clean + (1 - clean) * rain.clamp(max=0.95))
+    return Rained(*camera.photograph(rainy.clamp(0, 1), clean, rng))
+
+
 def dry(clean: Tensor, layer: Tensor, rng: BatchRandom) -> Rained:
     """No rain: the network must leave the photo alone."""
     clean = torch.where(rng.chance(0.7), clean, camera.vary_scene(clean, rng))
@@ -105,7 +117,9 @@ def none(clean: Tensor, layer: Tensor, rng: BatchRandom) -> Rained:
     return Rained(clean, clean)
 
 
-STYLES: dict[str, Style] = {style.__name__: style for style in (light, heavy, wide, haze, varied, dry, lookalike, none)}
+STYLES: dict[str, Style] = {
+    style.__name__: style for style in (light, heavy, wide, haze, varied, edited, dry, lookalike, none)
+}
 
 
 def to_eight_bits(image: Tensor) -> Tensor:

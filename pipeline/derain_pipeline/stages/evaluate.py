@@ -9,6 +9,7 @@ from typing import Any
 from derain_benchmarks import results
 from derain_benchmarks.data import shards
 from derain_benchmarks.results import Result, Scores, Trial
+from derain_common.files import sha256_of
 from derain_models import architectures, devices
 from derain_models.inference import Derainer
 from derain_models.network import Network
@@ -53,7 +54,7 @@ class Scoring:
         path = workspace.weights_file(self.name, seed)
         if not path.exists():
             raise PipelineError(f"{path}: missing; run `dvc repro` to train {self.name}")
-        trial = Trial(seed=seed, weights_sha256=runs.sha256_of(path), training=fitting.training_of(path), scores=[])
+        trial = Trial(seed=seed, weights_sha256=sha256_of(path), training=fitting.training_of(path), scores=[])
         if change := next(runs.trial_changes(self.settings, self.contents, self.name, trial), None):
             raise PipelineError(f"{path}: trained under another {change} than {self.name} has now; run `dvc repro`")
         return trial
