@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from derain_common.files import StrPath
 from derain_common.pixels import RangeError, ValueRange, range_of, to_unit
 from derain_models.errors import ModelError
 from derain_models.fast import running
@@ -25,7 +26,6 @@ if TYPE_CHECKING:
 
     from derain_models.network import Network
 
-StrPath = str | os.PathLike[str]
 
 GPU_DRIVERS = ("/dev/nvidiactl", "/dev/dxg", "/dev/kfd")  # NVIDIA's, WSL's and AMD's
 _latest: dict[tuple[str, str], Runner] = {}  # by recipe and device, so that a loop over images loads its model once
@@ -80,7 +80,7 @@ def _derained(batch: Pixels, runner: Runner) -> Pixels:
 
 
 def _array(pixels: Pixels, runner: Runner, value_range: ValueRange | None) -> Pixels:
-    batch = pixels[None, ..., None] if pixels.ndim == 2 else pixels[None] if pixels.ndim == 3 else pixels
+    batch = np.atleast_3d(pixels)[None] if pixels.ndim in (2, 3) else pixels
     if batch.ndim != 4 or not 1 <= batch.shape[3] <= 4 or not batch.size:
         raise ModelError(f"shape {pixels.shape} is no image: arrays have 1 to 4 channels last, and tensors first")
     try:

@@ -11,10 +11,10 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from derain_common.files import replacing
+from derain_common.files import StrPath, replacing
 from derain_models.errors import ModelError
 from derain_models.inference import Derainer
-from derain_models.loading import ONNX, Settings, StrPath, load
+from derain_models.loading import ONNX, Settings, load
 from derain_models.network import Network, padded
 from derain_models.onnx_models import Session
 

@@ -33,6 +33,11 @@ class Derainer:
         tile: the side of a tile, in place of the network's own.
         replay: on a GPU, keep a CUDA graph for the latest input size. It pays from about ten images of one size.
         compile: pass the network to `torch.compile`. It pays on a GPU from some thousands of images of one size.
+
+    Example:
+        >>> from derain_models import load
+        >>> Derainer(load("swift"), "cpu")(np.zeros((1, 30, 50, 3), np.uint8), maps=True)["rain"].shape
+        (1, 30, 50, 3)
     """
 
     def __init__(

@@ -8,14 +8,13 @@ from typing import Any
 
 from safetensors import SafetensorError, safe_open
 
-from derain_common.files import sha256_of
+from derain_common.files import StrPath, sha256_of
 from derain_models import architectures, checkpoints, own_classes, plain, released, spandrel_models
 from derain_models import weights as our_weights
 from derain_models.errors import ModelError
 from derain_models.network import Network
 from derain_models.origin import Origin
 
-StrPath = str | os.PathLike[str]
 Settings = Mapping[str, Any]
 
 ONNX = "onnx"  # the `architecture` of a network from an ONNX file, which can be neither trained nor saved

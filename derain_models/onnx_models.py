@@ -1,7 +1,7 @@
 """An ONNX file as a network. It runs in ONNX Runtime, on the CPU."""
 
 import math
-from itertools import pairwise, product
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -10,26 +10,12 @@ import onnxruntime
 import torch
 from torch import Tensor, nn
 
+from derain_common.tiling import windows
 from derain_models.errors import ModelError
 from derain_models.plain import Plain, summary
 
 TYPES = {"tensor(float)": np.float32, "tensor(float16)": np.float16, "tensor(double)": np.float64}
 MARGIN = 32  # between the windows of a graph of fixed size
-
-
-def _windows(length: int, window: int) -> list[tuple[slice, slice, slice]]:
-    """Windows of exactly one size that cover `length`: what each reads, what it keeps of that, and where that goes."""
-    step = window - 2 * min(MARGIN, window // 4)
-    starts = [*range(0, length - window, step), length - window]
-    edges = [
-        0,
-        *((start + window + following) // 2 for start, following in pairwise(starts)),
-        length,
-    ]
-    return [
-        (slice(start, start + window), slice(first - start, last - start), slice(first, last))
-        for start, first, last in zip(starts, edges, edges[1:], strict=False)
-    ]
 
 
 class Session(nn.Module):
@@ -72,7 +58,7 @@ class Session(nn.Module):
         images = images.detach().cpu()
         clean = torch.empty_like(images)
         for index, rows, columns in product(
-            range(len(images)), _windows(images.shape[2], down), _windows(images.shape[3], across)
+            range(len(images)), windows(images.shape[2], down, MARGIN), windows(images.shape[3], across, MARGIN)
         ):
             window = self._window(images[index, :, rows[0], columns[0]])
             clean[index, :, rows[2], columns[2]] = window[:, rows[1], columns[1]]
@@ -110,8 +96,8 @@ class Onnx(Plain):
         for output in model.graph.output:
             output.type.tensor_type.ClearField("shape")
         macs = _macs(model)
-        windows = math.prod(len(_windows(max(side, window), window)) for window in (height, width))
-        return parameters, None if macs is None else macs * windows
+        count = math.prod(len(windows(max(side, window), window, MARGIN)) for window in (height, width))
+        return parameters, None if macs is None else macs * count
 
 
 def _macs(model: Any) -> int | None:

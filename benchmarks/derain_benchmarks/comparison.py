@@ -8,9 +8,7 @@ from statistics import fmean
 from typing import Any
 
 import numpy as np
-from scipy.sparse import coo_array, csgraph
 from scipy.special import stdtr, stdtrit
-from threadpoolctl import threadpool_limits
 
 from derain_benchmarks import targets
 from derain_benchmarks.data import layouts
@@ -21,7 +19,8 @@ from derain_benchmarks.errors import DataError
 from derain_benchmarks.leaks import backgrounds
 from derain_benchmarks.regions import Region
 from derain_benchmarks.reports import names as proper
-from derain_benchmarks.scoring import Protocol, StrPath
+from derain_benchmarks.scoring import Protocol
+from derain_common.files import StrPath
 from derain_common.pixels import ValueRange
 
 LISTED = 3  # images with the largest gain, and with the largest loss
@@ -55,13 +54,6 @@ def _short_names(methods: Sequence[Path]) -> list[str]:
         while all(len(path) > 1 and path[end] == paths[0][end] for path in paths):
             paths = [path[rest] for path in paths]
     return ["/".join(path) if len(set(paths)) > 1 else method.name for path, method in zip(paths, methods, strict=True)]
-
-
-def _backgrounds(thumbnails: Sequence[backgrounds.Thumbnail]) -> np.ndarray:
-    """A number for each target. Targets that show one photo, even after saving it again, share their number."""
-    with threadpool_limits(1, "blas"):
-        same = np.array(list(backgrounds.shared(thumbnails, thumbnails))).reshape(-1, 2)
-    return csgraph.connected_components(coo_array((np.ones(len(same)), same.T), shape=(len(thumbnails),) * 2))[1]
 
 
 def t_test(differences: np.ndarray, groups: np.ndarray) -> tuple[list[float] | None, float | None]:
@@ -176,7 +168,7 @@ def compare(
     thumbnails, likeness, interest = zip(*described, strict=True)
     for index, method in enumerate(methods):
         targets.check_scenes(matches[index], [row[index] for row in spread(likeness)], method, clean, value_range)
-    numbers, files = _backgrounds(thumbnails), [match.output.file for match in matches[0]]
+    numbers, files = backgrounds.groups(thumbnails), [match.output.file for match in matches[0]]
 
     def against(other: int) -> dict[str, Any]:
         return {

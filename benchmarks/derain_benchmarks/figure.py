@@ -19,8 +19,9 @@ from derain_benchmarks.data.samples import Picture, Pixels
 from derain_benchmarks.errors import DataError
 from derain_benchmarks.metrics import Scorer
 from derain_benchmarks.reports import style
-from derain_benchmarks.scoring import Protocol, Scores, StrPath
+from derain_benchmarks.scoring import Protocol, Scores
 from derain_benchmarks.text import plot_text
+from derain_common.files import StrPath
 
 ZOOM = 4  # The default box is this many times narrower than its image.
 MARK = "#FF2D2D"

@@ -1,6 +1,5 @@
 """`inspect`: what a data set holds, and what it really is."""
 
-import os
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -10,10 +9,11 @@ from derain_benchmarks.data.entries import Folders, split_of
 from derain_benchmarks.data.samples import Half, Sample, digest, fingerprint
 from derain_benchmarks.metrics import Scorer
 from derain_benchmarks.scoring import each_image, means
+from derain_common.files import StrPath
 
 
 def inspect(
-    path: str | os.PathLike[str],
+    path: StrPath,
     *,
     split: reading.Split | None = None,
     rainy_half: Half | None = None,

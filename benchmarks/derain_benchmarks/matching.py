@@ -120,15 +120,18 @@ def _match(
     attempts = [([output for output in outputs if not is_extra(output)], extras)] if extras else []
     closest, best = ["holds no outputs"], (-1, 0)
     for kept, strays in [*attempts, (list(outputs), [])]:
-        for naming in _namings([parts(output.file)[-1] for output in kept], samples, targets_alone) if kept else ():
+        if not kept:
+            continue
+        for naming in _namings([parts(output.file)[-1] for output in kept], samples, targets_alone):
             found, faults, known = _assign(kept, samples, naming, places)
             if not faults:
                 layouts.name_strays(strays, where, "not an output")
                 return found
             if (known + len(strays), -len(faults)) > best:
                 closest, best = faults, (known + len(strays), -len(faults))
-    in_doubt = any("could belong" in fault for fault in closest)
-    raise layouts.refusal(closest, where, advice if in_doubt else "" if best[0] else NAME_THEM)
+    if not any("could belong" in fault for fault in closest):
+        advice = "" if best[0] else NAME_THEM
+    raise layouts.refusal(closest, where, advice)
 
 
 def match_outputs(

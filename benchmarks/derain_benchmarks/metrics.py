@@ -30,7 +30,13 @@ def _band(count: int) -> Array:
 
 
 class Scorer:
-    """Computes the six fidelity columns on one device, `cpu` or `cuda`."""
+    """Computes the six fidelity columns on one device, `cpu` or `cuda`.
+
+    Example:
+        >>> clean = np.full((16, 16, 3), 110, np.uint8)
+        >>> round(Scorer()(clean - 10, clean)["psnr_rgb"], 2)
+        28.13
+    """
 
     def __init__(self, device: str = "cpu") -> None:
         self.device = device

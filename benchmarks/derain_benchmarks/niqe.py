@@ -73,6 +73,11 @@ def niqe(pixels: Pixels, name: str = "the image") -> float:
     Args:
         pixels: uint8 RGB, shaped (H, W, 3), with room for at least two blocks that are not flat.
         name: What a refusal calls the image.
+
+    Example:
+        >>> from skimage import data
+        >>> niqe(data.chelsea()) < niqe(data.chelsea() // 64 * 64)
+        True
     """
     rows, columns = pixels.shape[0] // BLOCK, pixels.shape[1] // BLOCK
     if rows * columns < 2:

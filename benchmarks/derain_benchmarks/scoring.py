@@ -22,12 +22,12 @@ from derain_benchmarks.metrics import Scorer
 from derain_benchmarks.regions import Region
 from derain_benchmarks.text import spreadsheet_text
 from derain_common import files
+from derain_common.files import StrPath
 from derain_common.parallel import in_threads
 from derain_common.pixels import ValueRange
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
-StrPath = str | os.PathLike[str]
 Scores = dict[str, float]
 Group = Sequence[Picture | InMemory]
 """The outputs of one or more methods for one image, then its target."""

@@ -46,9 +46,10 @@ def _from_planes(planes: NDArray[np.float32], dtype: np.dtype[Any]) -> Pixels:
 class Float32:
     """ncnn, whose Winograd convolutions give torch's result to about 1e-6."""
 
-    def __init__(self, traced: graphs.Traced) -> None:
+    def __init__(self, traced: graphs.Traced, *, maps: bool) -> None:
         import ncnn
 
+        self.maps = maps
         self.ncnn, self.net = ncnn, ncnn.Net()
         options = self.net.opt
         options.num_threads = _threads(ncnn.get_physical_cpu_count())
@@ -58,16 +59,17 @@ class Float32:
         _checked(self.net.load_param_mem("\n".join(traced.graph()["layers"])))
         self.net.load_model_mem(_packed(traced))
 
-    def __call__(self, image: Pixels, *, maps: bool) -> dict[str, Pixels]:
+    def __call__(self, image: Pixels) -> dict[str, Pixels]:
         rainy, found = np.ascontiguousarray(image.transpose(2, 0, 1), np.float32), {}
         if image.dtype.kind != "f":
             rainy /= np.iinfo(image.dtype).max
+        dtypes = {"clean": image.dtype, "rain": np.dtype(np.uint8)} if self.maps else {"clean": image.dtype}
         with self.net.create_extractor() as extractor:
             extractor.input(graphs.INPUT, self.ncnn.Mat(rainy).clone())  # ncnn must own what it works on in place.
-            for name in graphs.OUTPUTS if maps else ["clean"]:
+            for name, dtype in dtypes.items():
                 status, planes = extractor.extract(name)
                 _checked(status)
-                found[name] = _from_planes(np.asarray(planes), image.dtype if name == "clean" else np.dtype(np.uint8))
+                found[name] = _from_planes(np.asarray(planes), dtype)
         return found
 
 
@@ -109,7 +111,7 @@ class Bfloat16:
         model = core.compile_model(openvino.Model(layers, [image]), "CPU", settings | {"ENABLE_CPU_PINNING": False})
         self.request, self.lock = model.create_infer_request(), Lock()
 
-    def __call__(self, image: Pixels, *, maps: bool) -> dict[str, Pixels]:
+    def __call__(self, image: Pixels) -> dict[str, Pixels]:
         with self.lock:  # Several threads may call `apply`.
             layers = self.request.infer(image[None], share_inputs=True).to_tuple()
         return {name: layer[0] for name, layer in zip(graphs.OUTPUTS, layers, strict=False)}

@@ -40,13 +40,15 @@ class FastDerainer:
     def __init__(self, *, bfloat16: bool | None = None, traced: graphs.Traced = graphs.SHIPPED) -> None:
         self.bfloat16 = has_native_bfloat16() if bfloat16 is None else bfloat16
         self.traced, self.graph = traced, traced.graph()
-        self._engines: dict[tuple[np.dtype[Any], bool] | None, Bfloat16 | Float32] = {}
+        self._engines: dict[tuple[np.dtype[Any], bool], Bfloat16 | Float32] = {}
 
     def _engine(self, dtype: np.dtype[Any], maps: bool) -> Bfloat16 | Float32:
-        key = (dtype, maps) if self.bfloat16 and dtype.kind != "f" else None
-        if key not in self._engines:
-            self._engines[key] = Bfloat16(self.traced, dtype, maps=maps) if key else Float32(self.traced)
-        return self._engines[key]
+        if (dtype, maps) not in self._engines:
+            if self.bfloat16 and dtype.kind != "f":
+                self._engines[dtype, maps] = Bfloat16(self.traced, dtype, maps=maps)
+            else:
+                self._engines[dtype, maps] = Float32(self.traced, maps=maps)
+        return self._engines[dtype, maps]
 
     def fits(self, height: int, width: int) -> int:
         """How many images of this size make up one tile; 0 if one must be tiled."""
@@ -72,7 +74,7 @@ class FastDerainer:
             image = images[index, down[0], across[0]]
             below, beside = (-side % multiple for side in image.shape[:2])
             padded = np.ascontiguousarray(np.pad(image, ((0, below), (0, beside), (0, 0)), "edge"))
-            for name, layer in engine(padded, maps=maps).items():
+            for name, layer in engine(padded).items():
                 found[name][index, down[2], across[2]] = layer[: len(image), : image.shape[1]][down[1], across[1]]
             if on_tile:
                 on_tile(1 / len(tiles))

@@ -93,7 +93,7 @@ def _decoded(image: pyvips.Image, *, has_alpha: bool = True) -> Photo:
         iptc=_field(image, IPTC),
         comments=_fields(image, "png-comment-"),
         gain_map=gain_map,
-        resolution=None if image.xres == image.yres == 1 else (image.xres, image.yres),
+        resolution=None if (image.xres, image.yres) == (1, 1) else (image.xres, image.yres),
         lost=tuple(lost),
     )
 
@@ -239,7 +239,9 @@ def _read_bmp(data: bytes) -> Photo:
 
     image = BmpImageFile(io.BytesIO(data))
     _check(*image.size)
-    mode = "RGBA" if image.has_transparency_data else "L" if image.mode in ("1", "L") else "RGB"
+    mode = "L" if image.mode in ("1", "L") else "RGB"
+    if image.has_transparency_data:
+        mode = "RGBA"
     across, down = image.info.get("dpi", (0, 0))
     resolution = (across / 25.4, down / 25.4) if across and down else None
     lost = ("the colour profile",) if data[70:74] == b"DEBM" else ()  # Pillow does not read an embedded one.

@@ -14,6 +14,8 @@ from itertools import count
 from pathlib import Path
 from typing import Any, BinaryIO
 
+StrPath = str | os.PathLike[str]
+
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _HOST = f"{zlib.crc32(socket.gethostname().encode()):08x}"  # Several machines may share a folder.
 _serial = count()

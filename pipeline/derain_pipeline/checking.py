@@ -1,19 +1,17 @@
 """`check`: the regression gate, on a workspace."""
 
 import json
-import os
 from collections.abc import Sequence
 from contextlib import chdir
 from pathlib import Path
 
 from derain_benchmarks import gate, results
 from derain_benchmarks.data import sources
-from derain_common.files import write_text
+from derain_common.files import StrPath, write_text
 from derain_pipeline import inventory, params, runs, workspace
 from derain_pipeline.errors import PipelineError
 
 BASELINE = "baseline.json"
-StrPath = str | os.PathLike[str]
 
 
 def _edited_data(settings: params.Params) -> list[str]:
@@ -47,6 +45,23 @@ def check(folder: StrPath = ".") -> list[gate.Change]:
 
     Returns:
         A verdict for each run, test set and metric. The gate has passed if none of them `fails`.
+
+    Example:
+        >>> import tempfile
+        >>> from derain_pipeline import run
+        >>> text = '''
+        ... profile: tiny
+        ... folders: {reports: reports, python: python}
+        ... synthetic: {wet: {rain: light, bundled: [coffee], longest_side: 64}}
+        ... test_sets: {wet: {parts: [{source: wet}]}}
+        ... runs: {input: {architecture: identity, lpips: false}}
+        ... '''
+        >>> with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        ...     _ = Path("params.yaml").write_text(text)
+        ...     _ = run()
+        ...     _ = accept()
+        ...     {change.verdict for change in check()}
+        {'ok'}
     """
     path = Path(folder) / BASELINE
     if not path.exists():

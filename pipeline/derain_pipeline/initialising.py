@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from derain_common.files import write_text
+from derain_common.files import StrPath, write_text
 from derain_pipeline import upgrading
 from derain_pipeline.errors import PipelineError
 
@@ -54,7 +54,7 @@ def _create(folder: Path, profile: str) -> None:
     write_text(folder / "params.yaml", re.sub(r"(?m)^folders:.*", FOLDERS.format(profile=profile), template))
 
 
-def init(folder: str | os.PathLike[str], *, profile: str = "quick") -> None:
+def init(folder: StrPath, *, profile: str = "quick") -> None:
     """Make a git and DVC workspace, or bring one that exists up to date with this install.
 
     Args:

@@ -13,9 +13,10 @@ from derain_benchmarks import results
 from derain_benchmarks.data import reading
 from derain_benchmarks.data.releases import RELEASES, recognise
 from derain_benchmarks.reports.names import known_leak
+from derain_common.files import StrPath
 from derain_models import devices, loading
 from derain_models.errors import ModelError
-from derain_models.loading import Settings, StrPath
+from derain_models.loading import Settings
 from derain_models.network import Network
 from derain_models.plain import Plain
 from derain_pipeline import costs, evaluation, workspace
@@ -151,8 +152,9 @@ def evaluate(
     sets = _test_sets(paths, folders)
     if output is not None:
         _require_free(Path(output), folder=False, datasets=paths, overwrite=overwrite)
-    for key in sets if save is not None else ():
-        _require_free(Path(save or "", key), folder=True, datasets=paths, overwrite=overwrite)
+    if save is not None:
+        for key in sets:
+            _require_free(Path(save, key), folder=True, datasets=paths, overwrite=overwrite)
     network = _network(model, weights, config)
     derainer, origin = evaluation.derainer_for(network, device, tile), network.origin
     has_weights = loading.learns(network) or origin.sha256 is not None

@@ -1,7 +1,6 @@
 """`run`: the pipeline without DVC, a run at a time, in pieces that a machine with a time limit can finish."""
 
 import io
-import os
 import signal
 import sys
 import tarfile
@@ -10,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from derain_common.files import write_bytes
+from derain_common.files import StrPath, write_bytes
 from derain_pipeline import inventory, params, runs, workspace
 from derain_pipeline.errors import PipelineError
 from derain_pipeline.stages import check_params, evaluate, lpips, prepare_data, report, train
@@ -68,7 +67,7 @@ def run(
     *,
     rescore: bool = False,
     minutes: float | None = None,
-    pack: str | os.PathLike[str] | None = None,
+    pack: StrPath | None = None,
 ) -> list[str]:
     """Train and score the runs of the workspace in the current folder, then write its reports.
 
@@ -80,6 +79,20 @@ def run(
 
     Returns:
         The runs that are not finished.
+
+    Example:
+        >>> from contextlib import chdir
+        >>> text = '''
+        ... profile: tiny
+        ... folders: {reports: reports, python: python}
+        ... synthetic: {wet: {rain: light, bundled: [coffee], longest_side: 64}}
+        ... test_sets: {wet: {parts: [{source: wet}]}}
+        ... runs: {input: {architecture: identity, lpips: false}}
+        ... '''
+        >>> with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        ...     _ = Path("params.yaml").write_text(text)
+        ...     run(), Path("reports/leaderboard.md").is_file()
+        ([], True)
     """
     settings = params.load()
     if unknown := [name for name in names if name not in settings.entries]:

@@ -15,6 +15,15 @@ def spread(jobs: int | None = None) -> None:
 
     Args:
         jobs: runs at a time. By default two share each GPU, so that one loads and compiles while the other trains.
+
+    Example:
+        >>> import contextlib, tempfile
+        >>> from derain_pipeline import init
+        >>> with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        ...     init(".", profile="empty")
+        ...     spread(jobs=2)
+        ...     os.path.isfile("dvc.lock")
+        True
     """
     if jobs is not None and jobs < 1:
         raise PipelineError("--jobs must be at least 1")

@@ -88,7 +88,9 @@ class Picture:
     def cut(self, whole: Pixels) -> Pixels:
         """This picture's part of the file's pixels."""
         width = whole.shape[1] // 2
-        return whole if self.half is None else whole[:, :width] if self.half == "left" else whole[:, -width:]
+        if self.half is None:
+            return whole
+        return whole[:, :width] if self.half == "left" else whole[:, -width:]
 
     def pixels(self, value_range: ValueRange | None = None, *, overshoot: bool = False) -> Pixels:
         """This picture's pixels. The arguments are those of `whole`."""

@@ -51,7 +51,6 @@ def rainy_half(pictures: Sequence[Picture], where: object) -> Half | None:
     examined = spread(pictures)
     found = np.array(list(in_threads(_compare_halves, examined)))
     likeness, rainier = np.median(found, axis=0)
-    half: Half | None = None if likeness < ALIKE or rainier == 0 else "right" if rainier > 0 else "left"
     folders = np.array([picture.file.rpartition("/")[0] for picture in examined])
     kinds = {}
     for folder in dict.fromkeys(folders.tolist()):
@@ -65,4 +64,6 @@ def rainy_half(pictures: Sequence[Picture], where: object) -> Half | None:
     if len(kinds) > 1:
         told = " and ".join(f"{folder or '.'}/ holds {kind}" for kind, folder in kinds.items())
         raise DataError(f"{where}: {told}; give one of these folders")
-    return half
+    if likeness < ALIKE or rainier == 0:
+        return None
+    return "right" if rainier > 0 else "left"

@@ -123,10 +123,12 @@ def stamp(source: Source) -> str:
     """A hash that changes when the entry or any of its files does, without reading them."""
     state = hashlib.sha256(source.model_dump_json().encode())
     if not source.hub and (path := _found(source)):
-        for file in sorted(trees.walk(path)) if path.is_dir() else [""]:
-            if trees.is_image(file) or file.endswith(".parquet") or not file:
-                status = (path / file).stat()
-                state.update(os.fsencode(f"{file}\0{status.st_size}\0{status.st_mtime_ns}\0"))
+        files = [""]  # An archive stands for itself.
+        if path.is_dir():
+            files = sorted(file for file in trees.walk(path) if trees.is_image(file) or file.endswith(".parquet"))
+        for file in files:
+            status = (path / file).stat()
+            state.update(os.fsencode(f"{file}\0{status.st_size}\0{status.st_mtime_ns}\0"))
     return state.hexdigest()[:16]
 
 

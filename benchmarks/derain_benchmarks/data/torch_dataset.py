@@ -11,6 +11,7 @@ from torch.utils.data import Dataset
 from derain_benchmarks.data import reading
 from derain_benchmarks.data.samples import Sample
 from derain_benchmarks.errors import DataError
+from derain_common.files import StrPath
 
 
 class PairDataset(Dataset[tuple[Tensor, Tensor]]):
@@ -36,7 +37,7 @@ class PairDataset(Dataset[tuple[Tensor, Tensor]]):
 
     def __init__(
         self,
-        path: str | os.PathLike[str],
+        path: StrPath,
         *,
         split: reading.Split | None = None,
         crop: int | None = None,

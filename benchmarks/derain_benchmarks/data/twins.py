@@ -26,11 +26,13 @@ def looks_paired(entries: Sequence[Entry]) -> tuple[str, str] | None:
     """
     clean = next((item for item in entries if item.role == "clean"), None)
     other = next((item for item in entries if item.role != "clean"), None)
-    if clean and other:
+    if other is None:
+        return None
+    if clean:
         return other.file, clean.file
     first: dict[Hashable, tuple[Hashable, Entry]] = {}
     twins: dict[str, tuple[Entry, Entry]] = {}
-    for item in entries if other else ():
+    for item in entries:
         for scene, mark in _readings(item):
             kind = parts(item.file)[:-1], mark
             earlier_kind, earlier = first.setdefault((split_of(item.file), scene), (kind, item))

@@ -1,12 +1,9 @@
 """`audit`: what a training set and a test set have in common."""
 
-import os
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 
-import numpy as np
-from scipy.sparse import coo_array, csgraph
 from threadpoolctl import threadpool_limits
 
 from derain_benchmarks.data import reading
@@ -14,6 +11,7 @@ from derain_benchmarks.data.entries import Folders
 from derain_benchmarks.data.samples import Sample
 from derain_benchmarks.leaks import backgrounds, layers
 from derain_benchmarks.leaks.findings import Findings, Kind, Leak
+from derain_common.files import StrPath
 from derain_common.parallel import in_threads
 
 Links = list[tuple[int, int]]
@@ -53,8 +51,8 @@ class Descriptors:
 
 
 def audit(
-    train: str | os.PathLike[str],
-    test: str | os.PathLike[str],
+    train: StrPath,
+    test: StrPath,
     *,
     train_folders: Folders | None = None,
     test_folders: Folders | None = None,
@@ -77,15 +75,15 @@ def audit(
     """
     one_download = Path(train).resolve() == Path(test).resolve() and train_folders == test_folders
 
-    def global_estimate(path: Path, split: reading.Split, folders: Folders | None) -> Descriptors:
+    def describe(path: Path, split: reading.Split, folders: Folders | None) -> Descriptors:
         data = reading.read(
             path, split=split if one_download else None, folders=folders, unpaired=unpaired and not folders
         )
         return Descriptors(data.samples)
 
     trained, tested = (
-        global_estimate(Path(train), "train", train_folders),
-        global_estimate(Path(test), "test", test_folders),
+        describe(Path(train), "train", train_folders),
+        describe(Path(test), "test", test_folders),
     )
 
     def clean_file(sample: Sample) -> str:
@@ -120,8 +118,7 @@ def audit_all(training: Sequence[Sample], test_sets: Mapping[str, Sequence[Sampl
         for i, j in found
         if distinct[j].name in members[test_set]
     ]
-    same = np.array(trained.shared_backgrounds(trained), dtype=int).reshape(-1, 2)
-    _, groups = csgraph.connected_components(coo_array((np.ones(len(same)), same.T), shape=(len(names),) * 2))
+    groups = backgrounds.groups(trained.thumbnails)
     first: dict[int, str] = {}
     return Findings(
         sizes={test_set: len(samples) for test_set, samples in test_sets.items()},

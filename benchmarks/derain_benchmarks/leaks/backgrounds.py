@@ -10,6 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 from scipy import ndimage
+from scipy.sparse import coo_array, csgraph
+from threadpoolctl import threadpool_limits
 
 from derain_benchmarks.data.samples import Pixels
 
@@ -93,3 +95,10 @@ def shared(first: Sequence[Thumbnail], second: Sequence[Thumbnail]) -> Iterator[
                 if columns[column][0] not in matches and _same_photo(first[row[0]], other[:, :: 1 - 2 * mirrored]):
                     matches.update(columns[column])
             yield from ((i, j) for i in row for j in sorted(matches))
+
+
+def groups(thumbnails: Sequence[Thumbnail]) -> np.ndarray:
+    """A number for each picture, from 0. Those that show one photo, even after saving it again, share their number."""
+    with threadpool_limits(1, "blas"):
+        same = np.array(list(shared(thumbnails, thumbnails)), dtype=int).reshape(-1, 2)
+    return csgraph.connected_components(coo_array((np.ones(len(same)), same.T), shape=(len(thumbnails),) * 2))[1]

@@ -4,7 +4,6 @@ import csv
 import io
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from os import PathLike
 from pathlib import Path
 
 from derain_benchmarks import results
@@ -15,6 +14,7 @@ from derain_benchmarks.reports.published import PROTOCOL_NAMES, PROTOCOLS
 from derain_benchmarks.reports.summary import Line, Summary
 from derain_benchmarks.reports.tables import Cell, Heading, Table
 from derain_benchmarks.text import latex_text, spreadsheet_text
+from derain_common.files import StrPath
 
 PACKAGED = Path(__file__).parents[1] / "leaderboard.json"
 FORMATS = ("latex", "markdown", "csv", "bibtex")
@@ -40,7 +40,13 @@ def titles(images: Iterable[tuple[str, str]]) -> dict[tuple[str, str], str]:
 
 def _points(text: str) -> float:
     """About how wide the text is in the table's type."""
-    return sum(7.5 if letter in "MWmw%@&#<>=+" else 6.2 if letter.isupper() else 4.2 for letter in text)
+
+    def width(letter: str) -> float:
+        if letter in "MWmw%@&#<>=+":
+            return 7.5
+        return 6.2 if letter.isupper() else 4.2
+
+    return sum(map(width, text))
 
 
 def _boxed(cell: Cell, points: int) -> str:
@@ -217,9 +223,7 @@ def _with_results(packaged: Summary, paths: Iterable[Path]) -> Summary:
     return packaged.model_copy(update={"test_sets": test_sets, "entries": [*packaged.entries, *added]})
 
 
-def table(
-    *files: str | PathLike[str], format: str = "latex", test_sets: Sequence[str] = (), protocol: str | None = None
-) -> str:
+def table(*files: StrPath, format: str = "latex", test_sets: Sequence[str] = (), protocol: str | None = None) -> str:
     """The published leaderboard as a paper's table, with the results in `files` among its rows.
 
     Args:

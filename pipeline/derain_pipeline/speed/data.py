@@ -88,7 +88,7 @@ def audit(folder: Path, device: torch.device) -> Iterator[Comparison]:
     test = train[:100] + [thumbnail() for _ in range(1100)]
     found: set[tuple[int, int]] = set()
     timing = measure(lambda: found.update(backgrounds.shared(train, test)), warm_up=0, least=1)
-    planted = sum(i == j < 100 for i, j in found)
+    planted = sum(i == j and j < 100 for i, j in found)
     note = f"{planted} of 100 planted leaks found, and {len(found) - planted} others"
     yield Comparison(work="Audit of 12,000 x 1,200 backgrounds, decoding apart", ours=timing, note=note)
 

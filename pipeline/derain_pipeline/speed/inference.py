@@ -12,7 +12,6 @@ from derain_models.architectures import build
 from derain_models.architectures.demo import Demo, DemoConfig
 from derain_models.architectures.pmg import Pmg, PmgConfig
 from derain_models.architectures.prenet import Prenet, PrenetConfig
-from derain_models.architectures.swift import Swift, SwiftConfig
 from derain_models.inference import Derainer
 from derain_models.network import Network
 from derain_pipeline.speed.plain import plainly
@@ -45,7 +44,7 @@ def inference(folder: Path, device: torch.device) -> Iterator[Comparison]:
     comparisons: list[tuple[dict[str, Network], str, Network]] = [
         ({"PMG": Pmg(PmgConfig())}, "plain", Pmg(PmgConfig(resampling="max_bilinear"))),
         ({"DEMO-Net": Demo(DemoConfig())}, "plain", Demo(DemoConfig())),
-        ({"Full-width swift": Swift(SwiftConfig()), "Shipped swift": shipped}, "plain PReNet", Prenet(PrenetConfig())),
+        ({"Shipped swift": shipped}, "plain PReNet", Prenet(PrenetConfig())),
     ]
     for networks, baseline_name, plain in comparisons:
         baseline = _plain(plain, rainy)

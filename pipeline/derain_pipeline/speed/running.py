@@ -12,11 +12,11 @@ from filelock import FileLock
 
 from derain_benchmarks import results
 from derain_benchmarks.reports.speed import Speeds
-from derain_common.files import write_text
+from derain_common.files import StrPath, write_text
 from derain_models import devices
 from derain_pipeline import workspace
 from derain_pipeline.errors import PipelineError
-from derain_pipeline.speed import commands, data, evaluating, inference, scoring, training
+from derain_pipeline.speed import applying, commands, data, evaluating, inference, scoring, training
 
 ANY_DEVICE = (
     training.train_pmg,
@@ -25,15 +25,36 @@ ANY_DEVICE = (
     inference.demo_timing_table,
     scoring.score,
     scoring.lpips,
-    commands.video,
+    applying.video,
 )
-CPU_ONLY = (evaluating.evaluate, commands.photos, commands.start_up, data.sharding, data.streaming, data.audit)
+CPU_ONLY = (
+    evaluating.evaluate,
+    applying.photos,
+    commands.commands,
+    commands.start_up,
+    data.sharding,
+    data.streaming,
+    data.audit,
+)
 
 
-def bench(
-    only: Sequence[str] | None = None, *, device: str = "auto", output: str | os.PathLike[str] = "reports/speed"
-) -> Speeds:
-    """The figures just measured. They replace those groups in `output`, whose other groups stay."""
+def bench(only: Sequence[str] | None = None, *, device: str = "auto", output: StrPath = "reports/speed") -> Speeds:
+    """Measure speed on this machine, each figure beside its baseline.
+
+    Args:
+        only: the groups to measure, such as `inference` or `score`. All by default.
+        device: `auto`, `cpu`, `cuda` or `cuda:N`.
+        output: a folder for the figures. They replace those groups there, and its other groups stay.
+
+    Returns:
+        The figures just measured, as `groups` of rows whose times are in seconds.
+
+    Example:
+        >>> from contextlib import chdir
+        >>> with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        ...     bench(["start_up"], device="cpu").groups["start_up"][0].work
+        'derain --help'
+    """
     chosen = devices.choose(device)
     groups = {group.__name__: group for group in (*ANY_DEVICE, *(CPU_ONLY if chosen.type == "cpu" else ()))}
     if unknown := set(only or ()) - groups.keys():

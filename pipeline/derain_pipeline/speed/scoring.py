@@ -15,7 +15,8 @@ PEER = "scikit-image loop"
 
 
 def score(folder: Path, device: torch.device) -> Iterator[Comparison]:
-    for count in (200,) if device.type == "cuda" else (1, 20, 200):
+    counts = (200,) if device.type == "cuda" else (1, 20, 200)
+    for count in counts:
         sides = [material.pairs(folder, count) / role for role in ("rainy", "clean")]
         if device.type == "cuda":
             baseline = measure(lambda sides=sides: skimage_loop.score(*sides), warm_up=0, least=1)  # type: ignore[misc]

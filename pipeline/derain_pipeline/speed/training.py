@@ -80,7 +80,7 @@ def _compare(
     for work, network in works.items():
         gc.collect()
         torch.cuda.empty_cache()
-        ours, feeding = _ours(network, recipe, folder, device)
+        ours, sampling = _ours(network, recipe, folder, device)
         yield Comparison(
             work=f"{work}, {batch} x {crop}x{crop}",
             ours=ours,
@@ -88,7 +88,7 @@ def _compare(
             baseline_name="plain",
             items=batch,
             unit="patches",
-            note=f"feeding takes {feeding:.1%} of the step",
+            note=f"drawing the batch takes {sampling:.1%} of the step",
         )
 
 

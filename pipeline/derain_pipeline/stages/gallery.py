@@ -82,7 +82,9 @@ def _labels(board: Board, runs: list[str]) -> dict[str, str]:
 
 def _real_scenes(settings: Params, board: Board, derainers: Derainers) -> Iterator[Scene]:
     gallery, photos = settings.gallery, showing.real_photos(settings)
-    for name in (gallery.photos or list(photos)[:PHOTOS_BY_DEFAULT]) if gallery.photo_source else ():
+    if not gallery.photo_source:
+        return
+    for name in gallery.photos or list(photos)[:PHOTOS_BY_DEFAULT]:
         if name not in photos:
             raise PipelineError(f"gallery.photos: {gallery.photo_source} has no photo called {name}")
         rainy = photos[name].rainy.pixels()

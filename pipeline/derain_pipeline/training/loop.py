@@ -30,7 +30,7 @@ def prepare(network: Trainable, recipe: Recipe, machine: Machine, device: torch.
     network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     torch.backends.cudnn.benchmark = True
     pays = device.type == "cuda" and recipe.steps * recipe.batch * recipe.crop**2 >= COMPILING_PAYS_FROM
-    if pays if machine.compile == "auto" else machine.compile:
+    if machine.compile is True or (machine.compile == "auto" and pays):
         torch._dynamo.config.recompile_limit = 64
         network.compile_blocks()
 

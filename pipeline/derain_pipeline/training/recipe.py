@@ -36,7 +36,8 @@ class Recipe(Record):
     def rate_factor(self, step: int) -> float:
         """`linear` falls to zero over the last 70%. `tenths` is PMG's: a tenth at 60%, and again at 80%."""
         done = step / self.steps
-        decay = {"linear": min(1, (1 - done) / 0.7), "tenths": 0.1 ** ((done >= 0.6) + (done >= 0.8)), "constant": 1}
+        milestones_passed = sum(done >= milestone for milestone in (0.6, 0.8))
+        decay = {"linear": min(1, (1 - done) / 0.7), "tenths": 0.1**milestones_passed, "constant": 1}
         return decay[self.schedule] * min(1, (step + 1) / (self.warm_up + 1))
 
 

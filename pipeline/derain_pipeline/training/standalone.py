@@ -12,14 +12,13 @@ from pydantic import ValidationError
 
 from derain_benchmarks.data import mixes, reading, shards
 from derain_benchmarks.leaks.audit import audit_all
+from derain_common.files import StrPath
 from derain_models import devices, loading
 from derain_pipeline import workers
 from derain_pipeline.errors import PipelineError
 from derain_pipeline.params import Run
 from derain_pipeline.training import fitting, jobs
 from derain_pipeline.training.recipe import Machine, Recipe
-
-StrPath = str | os.PathLike[str]
 
 RATES = {  # (AdamW's, Muon's), as validated in the `public` profile; other networks get the recipe's defaults
     "swift": (1e-3, 7e-3),
@@ -35,10 +34,13 @@ STEPS_FOR_EACH_VALIDATION_PAIR = 20  # so that a short run does not spend its ti
 def _recipe(architecture: str, fine_tuning: bool, on_gpu: bool, steps: int, **given: float | None) -> Recipe:
     rates = RATES.get(architecture, (1e-3, 5e-3))
     learning_rate, muon_rate = (rate * (FINE_TUNING if fine_tuning else 1) for rate in rates)
+    batch, crop = (4, 48) if architecture == "pmg" else (8, 64)
+    if on_gpu:
+        batch, crop = 16, 128
     settings = {
         "steps": steps,
-        "batch": 16 if on_gpu else 4 if architecture == "pmg" else 8,
-        "crop": 128 if on_gpu else 48 if architecture == "pmg" else 64,
+        "batch": batch,
+        "crop": crop,
         "learning_rate": learning_rate,
         "muon_rate": muon_rate,
         "weight_decay": 0.02,
