@@ -122,9 +122,9 @@ recipes:
   demo_last: {steps: 3000, batch: 6, crop: 96, learning_rate: 2e-3, muon_rate: 4e-3, weight_decay: 0.02, validations: 4}
   swift_first: {steps: 36000, batch: 16, crop: 64, learning_rate: 8e-4, muon_rate: 6e-3, weight_decay: 0.02}
   swift_general_first: {like: swift_first, steps: 24000, learning_rate: 6e-4, muon_rate: 4e-3}
-  # Last stages take crops as wide as the network sees, since it is used on whole images.
-  swift: {like: swift_first, steps: 10000, batch: 4, crop: 128, learning_rate: 2e-4, muon_rate: 1.2e-3}
-  swift_general: {like: swift, steps: 18000, learning_rate: 2.5e-4, muon_rate: 1.5e-3}
+  swift: {like: swift_first, steps: 12000, learning_rate: 2.5e-4, muon_rate: 1.5e-3}
+  # On validation, wide crops help with veils and with varied rain, and not with heavy streaks.
+  swift_general: {like: swift, steps: 18000, batch: 4, crop: 128}
   swift_rain800: {like: swift_first, steps: 10000, batch: 8, crop: 96}
   did_mdn: {steps: 8000, batch: 8, crop: 64, learning_rate: 1.5e-3, muon_rate: 7e-3, weight_decay: 0.02}
   pmg_ablation: {steps: 1000, batch: 3, crop: 96, muon_rate: 7e-3, validations: 1}
@@ -139,7 +139,7 @@ runs:
   demo: {start_from: demo_first, train_set: rain200_mostly_light, recipe: demo_last, test_sets: [rain100l, rain100h, rain12, travel_light, travel_heavy, travel_rain1200, travel_jpeg, travel_dry], lpips: true}
   demo_physical: {like: demo_first, method: demo_physical, config: {anchor: 1}, test_sets: [rain100l, rain100h, rain12], lpips: false}
   swift_first: {method: swift, architecture: swift, recipe: swift_first, test_sets: []}
-  swift: {start_from: swift_first, recipe: swift, test_sets: [rain100l, rain100h, rain12, rain800, rain1_partial, rain2_synthetic, travel_light, travel_heavy, travel_rain1200, travel_jpeg, travel_dry], lpips: true}
+  swift: {start_from: swift_first, config: {pixel_weight: 0.6}, recipe: swift, test_sets: [rain100l, rain100h, rain12, rain800, rain1_partial, rain2_synthetic, travel_light, travel_heavy, travel_rain1200, travel_jpeg, travel_dry], lpips: true}
   swift_general_first: {method: swift, start_from: swift_first, config: {pixel_weight: 0.3}, train_set: general, recipe: swift_general_first, test_sets: []}
   swift_general: {method: swift, start_from: swift_general_first, config: {pixel_weight: 0.6}, train_set: general_edited, recipe: swift_general, test_sets: [rain100l, rain100h, rain12, rain800, rain1200_sample, rain100_clean, travel_light, travel_heavy, travel_rain1200, travel_jpeg, travel_dry], lpips: true}
   pmg_rain800: {method: pmg, architecture: pmg, train_set: rain800, recipe: pmg_rain800, test_sets: [rain800]}
