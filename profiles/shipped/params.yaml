@@ -37,9 +37,9 @@ test_sets:
 
 runs:  # PMG is the slowest, so it is scored on 5 of each set.
   input: {architecture: identity, lpips: false}
-  swift: {start_from: swift, train_set: general, lpips: false}
-  demo: {start_from: demo, train_set: rain200_pairs, lpips: false, test_sets: [rain100l, rain100h]}
-  pmg: {like: demo, start_from: pmg, take: 5}
+  swift: {start_from: swift, train_set: general_edited, lpips: false}
+  demo: {start_from: demo, train_set: rain200_mostly_light, lpips: false, test_sets: [rain100l, rain100h]}
+  pmg: {like: demo, start_from: pmg, train_set: rain200_pairs, take: 5}
 
 lpips: {enabled: false}
 report: {headline: {rain800: psnr_rgb, rain100_clean: psnr_y_pooled}}
