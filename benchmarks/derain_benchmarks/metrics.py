@@ -42,7 +42,7 @@ class Scorer:
         self.device = device
         self.xp: Any = np
         self.rows, self.columns = 8, 16  # Outputs of one matrix product. A wider band would hold mostly zeros.
-        self.strip = 40_000  # Pixels taken at a time: few enough to stay in a CPU's cache.
+        self.strip = 55_000  # Pixels taken at a time: few enough to stay in a CPU's cache.
         if device != "cpu":
             import torch
 
