@@ -11,6 +11,7 @@ import pytest
 from pictures import refused, tree
 from workspaces import ENVIRONMENT, ROOT, edit, every_stage, stage, update
 
+from derain_common.files import sha256_of
 from derain_models import weights
 from derain_pipeline import hashing, params
 from derain_pipeline.errors import PipelineError
@@ -123,8 +124,8 @@ def test_an_edit_to_our_code_trains_again_unless_the_profile_says_not_to(workspa
     ],
 )
 def test_an_edit_reaches_the_runs_that_use_the_file(workspace, monkeypatch, architecture, file, used):
-    before, stamped, read = jobs.code_of(architecture), stamps(), Path.read_bytes
-    monkeypatch.setattr(Path, "read_bytes", lambda path: read(path) + (b"\n" if path == ROOT / file else b""))
+    before, stamped = jobs.code_of(architecture), stamps()
+    monkeypatch.setattr(hashing, "sha256_of", lambda path: "edited" if path == ROOT / file else sha256_of(path))
     assert (jobs.code_of(architecture) != before) == used
     assert not used or stamps()["train"] != stamped["train"]
 
