@@ -34,7 +34,8 @@ def reference():
 
 @pytest.fixture(scope="module")
 def fast():
-    return {coarse: running.FastDerainer(bfloat16=coarse) for coarse in (False, True)}
+    """In float32, and as `apply` runs it: in bfloat16 if this CPU has it."""
+    return {False: running.FastDerainer(bfloat16=False), True: running.FastDerainer()}
 
 
 def psnr(output, clean):
@@ -56,7 +57,7 @@ def test_another_swift_is_traced_exactly(tmp_path, config):
     images = (PHOTOS[0][None, :37, :50] / 200).clip(0, 1).astype(np.float32)
     traced = graphs.Traced(path, tmp_path / "a.json", tmp_path / "a.onnx")
     refreshing.trace(traced)
-    fast = running.FastDerainer(bfloat16=True, traced=traced)
+    fast = running.FastDerainer(traced=traced)
     ours = fast(images, maps=True)
     theirs = Derainer(network, "cpu")(images, maps=True)
     assert np.abs(ours["clean"] - theirs["clean"]).max() < 1e-4 < np.abs(ours["clean"] - images).mean()
@@ -86,10 +87,23 @@ def test_a_dry_16_bit_photo_keeps_its_low_bits(fast):
     assert np.abs(fast[True](ramp)["clean"].astype(int) - fast[False](ramp)["clean"]).max() <= 8
 
 
+@pytest.mark.parametrize("environment", [{}, {"ONEDNN_MAX_CPU_ISA": "AVX2"}])
+def test_a_forked_process_can_derain_too(environment):
+    script = """import multiprocessing, numpy
+from derain_models import apply
+def both(image): return [apply(each, device="cpu").mean().item() for each in (image, image / 255)]
+image = numpy.random.RandomState(0).randint(256, size=(96, 96, 3), dtype="uint8")
+with_threads = both(image)
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    assert numpy.allclose(pool.apply_async(both, [image]).get(120), with_threads, rtol=1e-3)
+"""
+    subprocess.run([sys.executable, "-c", script], env=os.environ | {"OMP_NUM_THREADS": "2"} | environment, check=True)
+
+
 def test_no_runtime_reports_to_its_makers():
-    script = """import os, sys, numpy
-from derain_models.fast.running import FastDerainer
-FastDerainer(bfloat16=True)(numpy.zeros((1, 8, 8, 3), "uint8"))
+    script = """import os, sys
+from derain_models.fast import engines
+engines._openvino()
 assert "openvino" in sys.modules and not any("telemetry" in name for name in sys.modules)
 assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"
 """

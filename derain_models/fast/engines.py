@@ -2,6 +2,7 @@
 
 import os
 import sys
+from pathlib import Path
 from threading import Lock
 from types import ModuleType
 from typing import Any
@@ -14,9 +15,12 @@ from derain_models.fast import graphs
 
 Pixels = NDArray[Any]
 FLOAT32_TAG = bytes(4)
+FIRST_PROCESS = os.getpid()
 
 
 def _threads(cores: int) -> int:
+    if os.getpid() != FIRST_PROCESS:  # After a fork, OpenMP would wait for ever for its parent's threads.
+        return 1
     asked = os.environ.get("OMP_NUM_THREADS", "")
     return max(1, min(int(asked) if asked.isdecimal() else cores, len(os.sched_getaffinity(0))))
 
@@ -83,6 +87,13 @@ def _openvino() -> ModuleType:
         if sys.modules[converter] is None:
             del sys.modules[converter]
     return openvino
+
+
+def has_native_bfloat16() -> bool:
+    """Whether the CPU has it, and the user has set no limit on its instructions, under which OpenVINO would fail."""
+    with Path("/proc/cpuinfo").open() as file:
+        flags = next((line for line in file if line.startswith("flags")), "")
+    return "avx512_bf16" in flags and not {"ONEDNN_MAX_CPU_ISA", "DNNL_MAX_CPU_ISA"} & os.environ.keys()
 
 
 class Bfloat16:

@@ -1,18 +1,18 @@
 """Running the shipped model without torch, with the padding and tiling that `inference.Derainer` does."""
 
+import os
 import platform
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from importlib.util import find_spec
 from itertools import product
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from derain_common import tiling
 from derain_models.fast import graphs
-from derain_models.fast.engines import Bfloat16, Float32, Pixels
+from derain_models.fast.engines import Bfloat16, Float32, Pixels, has_native_bfloat16
 
 TILE = 1024
 
@@ -21,12 +21,6 @@ def is_available() -> bool:
     """Whether the runtimes are installed, on the kind of machine where they were measured to be faster than torch."""
     is_measured = (platform.system(), platform.machine()) == ("Linux", "x86_64")
     return is_measured and all(map(find_spec, ("ncnn", "openvino"))) and graphs.SHIPPED.is_current()
-
-
-def has_native_bfloat16() -> bool:
-    """Asked of the system, since asking torch would take longer than a small photo does."""
-    with Path("/proc/cpuinfo").open() as file:
-        return "avx512_bf16" in next((line for line in file if line.startswith("flags")), "")
 
 
 class FastDerainer:
@@ -40,15 +34,16 @@ class FastDerainer:
     def __init__(self, *, bfloat16: bool | None = None, traced: graphs.Traced = graphs.SHIPPED) -> None:
         self.bfloat16 = has_native_bfloat16() if bfloat16 is None else bfloat16
         self.traced, self.graph = traced, traced.graph()
-        self._engines: dict[tuple[np.dtype[Any], bool], Bfloat16 | Float32] = {}
+        self._engines: dict[tuple[np.dtype[Any], bool, int], Bfloat16 | Float32] = {}
 
     def _engine(self, dtype: np.dtype[Any], maps: bool) -> Bfloat16 | Float32:
-        if (dtype, maps) not in self._engines:
+        key = dtype, maps, os.getpid()  # A forked process lacks the threads of its parent's engines.
+        if key not in self._engines:
             if self.bfloat16 and dtype.kind != "f":
-                self._engines[dtype, maps] = Bfloat16(self.traced, dtype, maps=maps)
+                self._engines[key] = Bfloat16(self.traced, dtype, maps=maps)
             else:
-                self._engines[dtype, maps] = Float32(self.traced, maps=maps)
-        return self._engines[dtype, maps]
+                self._engines[key] = Float32(self.traced, maps=maps)
+        return self._engines[key]
 
     def fits(self, height: int, width: int) -> int:
         """How many images of this size make up one tile; 0 if one must be tiled."""

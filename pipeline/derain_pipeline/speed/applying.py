@@ -19,16 +19,8 @@ from derain_pipeline.timing import measure_python
 
 def _compared(work: str, source: Path, device: torch.device, rounds: int = 1) -> Comparison:
     """A model that is named by its file always runs in torch, as any model does on a GPU."""
-    command = (
-        *DERAIN,
-        "apply",
-        source,
-        "-o",
-        source.with_name(f"dry-{source.name}"),
-        "--overwrite",
-        "--device",
-        device,
-    )
+    output = source.with_name(f"dry-{source.name}")
+    command = (*DERAIN, "apply", source, "-o", output, "--overwrite", "--device", device)
     found = Comparison(work=f"derain apply, {work}, with start-up", ours=measure_python(*command, rounds=rounds))
     if device.type == "cuda":
         return found
