@@ -18,7 +18,6 @@ from derain_models import create, export, load, weights
 from derain_models.architectures import build
 from derain_models.errors import ModelError
 from derain_models.inference import Derainer
-from derain_models.onnx_models import _windows
 from derain_pipeline import costs
 
 RAINY = torch.rand(1, 3, 37, 45, generator=torch.Generator().manual_seed(0))

@@ -6,7 +6,7 @@ import gc
 import os
 import platform
 
-M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4  # from glibc's malloc.h
+M_TRIM_THRESHOLD, M_TOP_PAD, M_MMAP_MAX = -1, -2, -4  # from glibc's malloc.h
 
 
 def start_and_end_quickly() -> None:
@@ -15,10 +15,15 @@ def start_and_end_quickly() -> None:
     atexit.register(gc.freeze)
 
 
-def share_cores_and_reuse_memory() -> None:
-    """For a network that runs image after image while other threads score. Call it before torch is imported."""
-    os.environ.setdefault("GOMP_SPINCOUNT", "1000")  # torch's idle threads soon give up their cores.
-    if platform.libc_ver()[0] == "glibc":  # It would hand each freed activation back, and fault it in again.
+def reuse_memory() -> None:
+    """For work on image after image. glibc would hand each freed array back to the system, and fault it in again."""
+    if platform.libc_ver()[0] == "glibc":
         libc = ctypes.CDLL(None)
         libc.mallopt(M_MMAP_MAX, 0)
         libc.mallopt(M_TRIM_THRESHOLD, 2**30)
+        libc.mallopt(M_TOP_PAD, 2**26)  # Other threads' heaps are trimmed by this alone.
+
+
+def share_cores() -> None:
+    """Let torch's idle threads soon give up their cores, to threads that score. Call it before torch is imported."""
+    os.environ.setdefault("GOMP_SPINCOUNT", "1000")

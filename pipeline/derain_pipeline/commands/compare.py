@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from derain_pipeline import scoring_options
+from derain_pipeline import scoring_options, tuning
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -47,6 +47,7 @@ def run(arguments: Namespace) -> None:
     from derain_benchmarks.comparison import compare
     from derain_pipeline.printing import answer
 
+    tuning.reuse_memory()
     found = compare(
         arguments.first,
         *arguments.others,

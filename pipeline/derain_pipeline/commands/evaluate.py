@@ -52,7 +52,8 @@ def _table(found: dict[str, Any]) -> str:
 
 
 def run(arguments: Namespace) -> None:
-    tuning.share_cores_and_reuse_memory()
+    tuning.share_cores()
+    tuning.reuse_memory()
     from derain_benchmarks.text import as_json
     from derain_pipeline.model_evaluation import evaluate
 

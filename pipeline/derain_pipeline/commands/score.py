@@ -3,7 +3,7 @@
 import sys
 from argparse import ArgumentParser, Namespace
 
-from derain_pipeline import scoring_options
+from derain_pipeline import scoring_options, tuning
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -17,6 +17,7 @@ def run(arguments: Namespace) -> None:
     from derain_benchmarks.scoring import score
     from derain_pipeline.printing import answer
 
+    tuning.reuse_memory()
     found = score(arguments.outputs, arguments.clean, csv=arguments.csv, **scoring_options.protocol(arguments))
     if not arguments.json:
         found = found.pop("test_sets", {}) | found
