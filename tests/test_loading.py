@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 from pictures import refused
 from safetensors.torch import save_file
 
+from derain_common.tiling import windows
 from derain_models import create, export, load, weights
 from derain_models.architectures import build
 from derain_models.errors import ModelError
@@ -241,9 +242,9 @@ def test_an_onnx_file_runs_at_any_size(net, shape):
 @given(st.integers(1, 200), st.integers(0, 500))
 def test_windows_cover_every_pixel_once(window, more):
     pixels = np.arange(window + more)
-    windows = _windows(len(pixels), window)
-    assert all(len(pixels[read]) == window and (pixels[read][keep] == pixels[to]).all() for read, keep, to in windows)
-    assert np.array_equal(np.concatenate([pixels[to] for _, _, to in windows]), pixels)
+    found = windows(len(pixels), window, 32)
+    assert all(len(pixels[read]) == window and (pixels[read][keep] == pixels[to]).all() for read, keep, to in found)
+    assert np.array_equal(np.concatenate([pixels[to] for _, _, to in found]), pixels)
 
 
 def test_an_exported_class_loads_with_its_function_and_its_cost(net):
