@@ -1,5 +1,6 @@
 """Whole commands, as users run them."""
 
+import json
 import shutil
 import subprocess
 import sys
@@ -18,7 +19,8 @@ DERAIN = ("-m", "derain_pipeline")
 
 def start_up(folder: Path, device: torch.device) -> Iterator[Comparison]:
     yield Comparison(work="derain --help", ours=measure_python(*DERAIN, "--help", rounds=5))
-    if subprocess.run([sys.executable, "-m", "dvc", "status", "--quiet", "dvc.yaml"], capture_output=True).returncode:
+    status = subprocess.run([sys.executable, "-m", "dvc", "status", "--json", "dvc.yaml"], capture_output=True)
+    if status.returncode or json.loads(status.stdout).keys() - {"check_params"}:  # That stage runs every time.
         print("`dvc repro` is timed only in a workspace that is up to date", file=sys.stderr)
     else:
         yield Comparison(work="dvc repro with nothing to do", ours=measure_python("-m", "dvc", "repro"))
