@@ -24,6 +24,7 @@ from derain_pipeline.rain.styles import rain_on
 pytestmark = pytest.mark.skipif(
     (platform.system(), platform.machine()) != ("Linux", "x86_64"), reason="the fast path is for Linux on x86-64"
 )
+PLAIN = {"blocks": "plain", "gated": False}
 PHOTOS = [photo()[100:228, 120:280].copy() for photo in (data.coffee, data.astronaut, data.chelsea, data.rocket)]
 
 
@@ -47,8 +48,8 @@ def test_the_stored_translation_is_that_of_the_shipped_model():
     assert graphs.SHIPPED.graph() == traced and running.is_available(), "run: python -m derain_models.fast.refreshing"
 
 
-@pytest.mark.parametrize("config", [{"blocks": "plain", "gated": False, "levels": [{"channels": 16, "down": 1}] * 2}])
-def test_another_swift_is_traced_exactly(tmp_path, config):
+@pytest.mark.parametrize("config", [{}, PLAIN, PLAIN | {"levels": [{"channels": 16, "down": 1}] * 2}])
+def test_any_swift_is_traced_exactly(tmp_path, config):
     torch.manual_seed(0)
     network, path = create("swift", config).eval(), tmp_path / "a.safetensors"
     for parameter in network.parameters():

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from derain_models.errors import ModelError
 from derain_models.fast import graphs
+from derain_models.media.photos import Pixels
 
-Pixels = NDArray[Any]
 FLOAT32_TAG = bytes(4)
 FIRST_PROCESS = os.getpid()
 

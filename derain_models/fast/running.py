@@ -12,7 +12,8 @@ import numpy as np
 
 from derain_common import tiling
 from derain_models.fast import graphs
-from derain_models.fast.engines import Bfloat16, Float32, Pixels, has_native_bfloat16
+from derain_models.fast.engines import Bfloat16, Float32, has_native_bfloat16
+from derain_models.media.photos import Pixels
 
 TILE = 1024
 
