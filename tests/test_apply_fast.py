@@ -101,6 +101,20 @@ with multiprocessing.get_context("fork").Pool(1) as pool:
     subprocess.run([sys.executable, "-c", script], env=os.environ | {"OMP_NUM_THREADS": "2"} | environment, check=True)
 
 
+def test_a_signal_is_handled_after_the_runtimes_are_freed():
+    script = """import gc, signal, sys, numpy
+from derain_models.fast.running import FastDerainer
+kept = [FastDerainer(bfloat16=True), FastDerainer(bfloat16=True)]
+[each(numpy.zeros((1, 16, 16, 3), "uint8")) for each in kept]
+while kept:
+    del kept[0]
+    gc.collect()
+signal.signal(signal.SIGINT, lambda *_: sys.exit(7))
+signal.raise_signal(signal.SIGINT)
+"""
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 7
+
+
 def test_no_runtime_reports_to_its_makers():
     script = """import os, sys
 from derain_models.fast import engines

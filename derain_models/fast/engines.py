@@ -16,6 +16,9 @@ from derain_models.media.photos import Pixels
 
 FLOAT32_TAG = bytes(4)
 FIRST_PROCESS = os.getpid()
+# One OpenVINO core for each process, never freed. Each installs a stack for signals and, when freed, puts back the
+# one before it, which may be gone by then: the next signal, even Ctrl-C, would crash the process.
+_CORES: dict[int, Any] = {}
 
 
 def _threads(cores: int) -> int:
@@ -101,7 +104,7 @@ class Bfloat16:
 
     def __init__(self, traced: graphs.Traced, dtype: np.dtype[Any], *, maps: bool) -> None:
         openvino = _openvino()
-        ops, core, tensors = openvino.opset13, openvino.Core(), traced.tensors()
+        ops, core, tensors = openvino.opset13, _CORES.setdefault(os.getpid(), openvino.Core()), traced.tensors()
         network, white = core.read_model(traced.for_openvino), ops.constant(np.float32(np.iinfo(dtype).max))
         image = ops.parameter([1, -1, -1, 3], dtype)
         rainy, *parameters = network.get_parameters()
