@@ -104,7 +104,7 @@ with multiprocessing.get_context("fork").Pool(1) as pool:
 def test_a_signal_is_handled_after_the_runtimes_are_freed():
     script = """import gc, signal, sys, numpy
 from derain_models.fast.running import FastDerainer
-kept = [FastDerainer(bfloat16=True), FastDerainer(bfloat16=True)]
+kept = [FastDerainer(), FastDerainer()]
 [each(numpy.zeros((1, 16, 16, 3), "uint8")) for each in kept]
 while kept:
     del kept[0]

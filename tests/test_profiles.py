@@ -66,7 +66,7 @@ def test_the_gpu_profile_reruns_the_public_one_on_the_same_data():
         all(mix == public.mixes[name] for name, mix in gpu.mixes.items())
         and gpu.report.studies.keys() == public.report.studies.keys()
     )
-    assert gpu.trained.keys() == public.trained.keys() - {name for name in public.trained if name.endswith("_first")}
+    assert gpu.trained.keys() == public.trained.keys() & public.entries.keys()
 
 
 def test_variants_and_defaults_are_written_out():

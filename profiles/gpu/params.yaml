@@ -100,10 +100,15 @@ mixes:
     photos: [bsds500, rain800_train]
     synthetic: {varied: 0.3, dry: 0.08, lookalike: 0.06}
     validation: 0.04
-  general_edited:  # The shipped model's last stage: less heavy rain, more of Rain800, and rain as image editors make it
+  general_edited:  # Less heavy rain, more of Rain800, and rain as image editors make it
     parts: [{source: rain200l, remix: 1, weight: 8}, {source: rain200h, remix: 1, weight: 4}, {source: rain800_train, weight: 9}]
     photos: [bsds500, rain800_train]
     synthetic: {varied: 0.26, edited: 0.12, dry: 0.08, lookalike: 0.05}
+    validation: 0.04
+  general_showers:  # The shipped model's last stage: faint showers, and fewer dry crops, which made it too timid
+    parts: [{source: rain200l, remix: 1, weight: 9}, {source: rain200h, remix: 1, weight: 4}, {source: rain800_train, weight: 17}]
+    photos: [bsds500, rain800_train]
+    synthetic: {varied: 0.14, edited: 0.18, shower: 0.2, dry: 0.03, lookalike: 0.03}
     validation: 0.04
   # DEMO-Net's ablations use stored pairs alone, so that every crop has its whole image's airlight label.
   rain200_fixed: {parts: [{source: rain200l}, {source: rain200h}]}
@@ -129,7 +134,7 @@ runs:  # in order of worth, which is the order of `derain run`
   demo: {like: pmg, architecture: demo, config: {airlight_network: {channels: 4}, locator: {channels: 8}}, train_set: rain200_mostly_light, recipe: demo}
   pmg_rain800: {method: pmg, architecture: pmg, train_set: rain800, recipe: pmg_rain800, test_sets: [rain800]}
   demo_rain800: {like: demo, method: demo, train_set: rain800, recipe: demo_rain800, test_sets: [rain800], lpips: false}
-  swift_general: {method: swift, architecture: swift, config: {pixel_weight: 0.3}, train_set: general_edited, recipe: swift_general, test_sets: [rain100l, rain100h, rain12, rain800, rain1200_sample, rain100_clean], lpips: true}
+  swift_general: {method: swift, architecture: swift, config: {pixel_weight: 0.3}, train_set: general_showers, recipe: swift_general, test_sets: [rain100l, rain100h, rain12, rain800, rain1200_sample, rain100_clean], lpips: true}
   demo_physical: {like: demo, config: {anchor: 1}, lpips: false}
   swift: {architecture: swift, config: {levels: [{channels: 64, down: 3, up: 3}, {channels: 128, down: 3, up: 3}, {channels: 192, down: 2}]}, recipe: swift, test_sets: [rain100l, rain100h, rain12, rain800, rain1_partial, rain2_synthetic], lpips: true}
   swift_rain800: {like: swift, method: swift, config: {gated: false}, train_set: rain800, recipe: swift_rain800, test_sets: [rain800], lpips: false}
@@ -171,7 +176,7 @@ report:
     rain200_pairs: Same test sets as published scores, another training set.
     rain200_mostly_light: DEMO-Net sees two light crops for each heavy one.
     rain800: Rain800's official training split, minus leaks and validation.
-    general_edited: All leak-free data, and synthetic rain. Same test sets as published scores, another training set.
+    general_showers: All leak-free data, and synthetic rain. Same test sets as published scores, another training set.
   studies:
     pmg_networks:
       title: "PMG: sub-networks and multi-scale blocks"

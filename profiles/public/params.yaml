@@ -104,10 +104,15 @@ mixes:
     photos: [bsds500, rain800_train]
     synthetic: {varied: 0.3, dry: 0.08, lookalike: 0.06}
     validation: 0.04
-  general_edited:  # The shipped model's last stage: less heavy rain, more of Rain800, and rain as image editors make it
+  general_edited:  # Less heavy rain, more of Rain800, and rain as image editors make it
     parts: [{source: rain200l, remix: 1, weight: 8}, {source: rain200h, remix: 1, weight: 4}, {source: rain800_train, weight: 9}]
     photos: [bsds500, rain800_train]
     synthetic: {varied: 0.26, edited: 0.12, dry: 0.08, lookalike: 0.05}
+    validation: 0.04
+  general_showers:  # The shipped model's last stage: faint showers, and fewer dry crops, which made it too timid
+    parts: [{source: rain200l, remix: 1, weight: 9}, {source: rain200h, remix: 1, weight: 4}, {source: rain800_train, weight: 17}]
+    photos: [bsds500, rain800_train]
+    synthetic: {varied: 0.14, edited: 0.18, shower: 0.2, dry: 0.03, lookalike: 0.03}
     validation: 0.04
   # DEMO-Net's ablations use stored pairs alone, so that every crop has its whole image's airlight label.
   rain200_fixed: {parts: [{source: rain200l}, {source: rain200h}]}
@@ -124,7 +129,8 @@ recipes:
   swift_general_first: {like: swift_first, steps: 24000, learning_rate: 6e-4, muon_rate: 4e-3}
   swift: {like: swift_first, steps: 12000, learning_rate: 2.5e-4, muon_rate: 1.5e-3}
   # On validation, wide crops help with veils and with varied rain, and not with heavy streaks.
-  swift_general: {like: swift, steps: 18000, batch: 4, crop: 128}
+  swift_general_second: {like: swift, steps: 18000, batch: 4, crop: 128}
+  swift_general: {like: swift_general_second, steps: 14000}
   swift_rain800: {like: swift_first, steps: 10000, batch: 8, crop: 96}
   did_mdn: {steps: 8000, batch: 8, crop: 64, learning_rate: 1.5e-3, muon_rate: 7e-3, weight_decay: 0.02}
   pmg_ablation: {steps: 1000, batch: 3, crop: 96, muon_rate: 7e-3, validations: 1}
@@ -141,7 +147,8 @@ runs:
   swift_first: {method: swift, architecture: swift, recipe: swift_first, test_sets: []}
   swift: {start_from: swift_first, config: {pixel_weight: 0.6}, recipe: swift, test_sets: [rain100l, rain100h, rain12, rain800, rain1_partial, rain2_synthetic, travel_light, travel_heavy, travel_rain1200, travel_jpeg, travel_dry], lpips: true}
   swift_general_first: {method: swift, start_from: swift_first, config: {pixel_weight: 0.3}, train_set: general, recipe: swift_general_first, test_sets: []}
-  swift_general: {method: swift, start_from: swift_general_first, config: {pixel_weight: 0.6}, train_set: general_edited, recipe: swift_general, test_sets: [rain100l, rain100h, rain12, rain800, rain1200_sample, rain100_clean, travel_light, travel_heavy, travel_rain1200, travel_jpeg, travel_dry], lpips: true}
+  swift_general_second: {method: swift, start_from: swift_general_first, config: {pixel_weight: 0.6}, train_set: general_edited, recipe: swift_general_second, test_sets: []}
+  swift_general: {method: swift, start_from: swift_general_second, train_set: general_showers, recipe: swift_general, test_sets: [rain100l, rain100h, rain12, rain800, rain1200_sample, rain100_clean, travel_light, travel_heavy, travel_rain1200, travel_jpeg, travel_dry], lpips: true}
   pmg_rain800: {method: pmg, architecture: pmg, train_set: rain800, recipe: pmg_rain800, test_sets: [rain800]}
   demo_rain800: {like: demo_first, method: demo, train_set: rain800, test_sets: [rain800], lpips: false}
   swift_rain800: {method: swift, architecture: swift, config: {gated: false}, train_set: rain800, recipe: swift_rain800, test_sets: [rain800]}
@@ -206,7 +213,7 @@ report:
     rain200_pairs: Same test sets as published scores, another training set.
     rain200_mostly_light: DEMO-Net sees two light crops for each heavy one.
     rain800: Rain800's official training split, minus leaks and validation.
-    general_edited: All leak-free data, and synthetic rain. Same test sets as published scores, another training set.
+    general_showers: All leak-free data, and synthetic rain. Same test sets as published scores, another training set.
   studies:
     pmg_networks:
       title: "PMG: sub-networks and multi-scale blocks"

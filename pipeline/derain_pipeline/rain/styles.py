@@ -21,6 +21,9 @@ GLINTS = Streaks(1, length=(8, 70), width=(0.3, 0.7), coverage=(0.002, 0.05), br
 SPARSE = Streaks(1, length=(12, 100), width=(0.5, 2.2), coverage=(0.006, 0.1), brightness=(0.12, 0.7), spread=0.15)
 SPECKS = Streaks(1, length=(4, 12), width=(0.4, 1.2), coverage=(0.02, 1), brightness=(0.15, 0.9), spread=0.3)
 NOISE = Streaks(1, length=(6, 60), width=(0.35, 1.6), coverage=(4, 20), brightness=(1, 1), spread=0)
+FAR = Streaks(1, length=(4, 45), width=(0.35, 0.9), coverage=(0.4, 6), brightness=(0.12, 0.7), spread=0.15)
+MIDDLE = Streaks(2, length=(5, 45), width=(0.35, 0.9), coverage=(0.02, 0.4), brightness=(0.08, 0.7), spread=0.3)
+NEAR = Streaks(1, length=(15, 120), width=(0.9, 4), coverage=(0.02, 0.3), brightness=(0.05, 0.4), spread=0.15)
 
 
 class Rained(NamedTuple):
@@ -99,6 +102,19 @@ def edited(clean: Tensor, layer: Tensor, rng: BatchRandom) -> Rained:
     return Rained(*camera.photograph(rainy.clamp(0, 1), clean, rng))
 
 
+def shower(clean: Tensor, layer: Tensor, rng: BatchRandom) -> Rained:
+    """Faint rain at three depths at once, as a camera sees it: dense drizzle far away, and a few soft streaks near."""
+    clean, size = camera.vary_scene(clean, rng), _size(clean)
+    slant = rng.uniform(-1, 1)
+    far, middle, near = (sheets(kind, 0.3 * slant + 0.4 * slant**5, size, rng) for kind in (FAR, MIDDLE, NEAR))
+    far = (far - 0.5 * far.mean((2, 3), keepdim=True)).clamp(min=0)  # The even part is mist, which stays.
+    far = far * rng.chance(0.8) * (1 - rng.chance(0.5) * smooth_field(size, rng))
+    rain = (far + middle.sum(1, keepdim=True) + near * rng.chance(0.6)) * rng.log_uniform(0.25, 1.3)
+    airlight = rng.uniform(0.7, 1.2) + rng.uniform(-0.04, 0.04, (3, 1, 1))
+    rainy = scatter(clean, 1 - rain.clamp(max=0.95), airlight).maximum(clean)
+    return Rained(*camera.photograph(rainy.clamp(0, 1), clean, rng))
+
+
 def dry(clean: Tensor, layer: Tensor, rng: BatchRandom) -> Rained:
     """No rain: the network must leave the photo alone."""
     clean = torch.where(rng.chance(0.7), clean, camera.vary_scene(clean, rng))
@@ -118,7 +134,7 @@ def none(clean: Tensor, layer: Tensor, rng: BatchRandom) -> Rained:
 
 
 STYLES: dict[str, Style] = {
-    style.__name__: style for style in (light, heavy, wide, haze, varied, edited, dry, lookalike, none)
+    style.__name__: style for style in (light, heavy, wide, haze, varied, edited, shower, dry, lookalike, none)
 }
 
 
