@@ -37,7 +37,7 @@ test_sets:
 
 runs:  # PMG is the slowest, so it is scored on 5 of each set.
   input: {architecture: identity, lpips: false}
-  swift: {start_from: swift, train_set: general_edited, lpips: false}
+  swift: {start_from: swift, train_set: general_showers, lpips: false}
   demo: {start_from: demo, train_set: rain200_mostly_light, lpips: false, test_sets: [rain100l, rain100h]}
   pmg: {like: demo, start_from: pmg, train_set: rain200_pairs, take: 5}
 
