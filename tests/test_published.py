@@ -43,9 +43,8 @@ def test_public_results_are_of_the_committed_parameters_data_and_weights(monkeyp
     hashes = [sha256_of(file) for file in files]
     assert len(set(hashes)) == len(hashes) and sum(file.stat().st_size for file in files) < 40e6
     for name in settings.entries:
-        if (result := runs.result_of(name)) is None:
-            continue
-        assert not runs.faults(settings, contents, name)
+        result = runs.result_of(name)
+        assert result and not runs.faults(settings, contents, name), name
         if name in settings.trained:
             assert result.trials[0].weights_sha256 in hashes or not settings.runs[name].leaderboard
             assert all(scores.leaked == 0 for scores in result.trials[0].scores if scores.test_set != "rain12")
@@ -56,12 +55,10 @@ def test_both_networks_beat_the_input_by_3_db_in_quick():
     assert (scores.loc[["pmg", "demo"]] - scores.loc["input"]).min(axis=None) > 3
 
 
-def test_every_public_run_has_a_result_or_is_named_and_every_method_a_row_on_light_and_heavy_rain():
+def test_every_public_method_has_a_row_on_light_and_heavy_rain():
     board = workspace.board(params.load(ROOT / "profiles/public/params.yaml"), ROOT / "profiles/public")
     listed = {(row.result.method, row.scores.test_set) for row in board.rows if row.listed}
-    not_run = (ROOT / "reports/README.md").read_text().partition("## What has not been run")[2]
-    assert set(board.missing) <= set(re.findall(r"\w+", not_run))
-    assert listed >= {(method, "rain100l") for method in ("pmg", "demo", "swift", "prenet")}
+    assert listed >= {(method, "rain100l") for method in ("pmg", "demo", "swift", "prenet", "did_mdn", "dsc")}
     assert listed >= {(method, test_set) for method, _ in listed for test_set in ("rain100l", "rain100h")}
 
 

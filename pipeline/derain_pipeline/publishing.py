@@ -85,7 +85,6 @@ def figures(root: Path, settings: params.Params, board: Board) -> dict[str, str]
         "leaks": real_leaks(findings, settings).markdown(0),
         "claims": claims(board),
         "speeds": "\n".join(each.table().markdown(3) for each in speeds),
-        "missing": (board.not_run() or "Every run of the `public` profile has a result.") + "\n",
     }
 
 

@@ -293,7 +293,7 @@ report:
     note: Each column is one fixed subset for all methods, because the slowest take ten seconds for an image. The JPEG (quality 85) and dry columns are the light column's own scenes. Where a method has two files, this is the one for light rain.
 
 gallery:
-  runs: [swift_general, swift, demo]
+  runs: [swift_general, swift, pmg, demo]
   maps: [demo, pmg, dark_channel]
   photo_source: real_photos
   photos: ["6", "12", "18", "24", "30", "36"]
