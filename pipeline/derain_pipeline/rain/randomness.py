@@ -22,7 +22,14 @@ class BatchRandom:
 
     def only(self, rows: Tensor) -> "BatchRandom":
         """The same draws, for some of this process's rows."""
-        return replace(self, rows=torch.arange(self.batch)[self.rows][rows])
+        return replace(self, rows=self._numbers()[rows])
+
+    def _numbers(self) -> Tensor:
+        return torch.arange(self.batch, device=self.device)[self.rows]
+
+    def spread(self) -> Tensor:
+        """(N, 1, 1, 1): uniform in 0..1 for each row, and evenly spaced over the batch."""
+        return ((self._numbers() / self.batch + torch.rand((), device=self.device)) % 1)[:, None, None, None]
 
     def uniform(self, low: float = 0, high: float = 1, shape: tuple[int, ...] = (1, 1, 1)) -> Tensor:
         drawn = torch.rand(self.batch, *shape, device=self.device)[self.rows].to(self.dtype)

@@ -14,6 +14,8 @@ from derain_pipeline.training import jobs, labelling, loop, processes
 from derain_pipeline.training.jobs import Job
 from derain_pipeline.training.recipe import Machine, Recipe
 
+THEN = ", then "
+
 
 def _starting_network(job: Job) -> Trainable:
     origin = job.origin
@@ -44,6 +46,14 @@ def training_of(path: Path | None) -> Training | None:
     )
 
 
+def _hardware(device: torch.device, before: Training | None) -> str:
+    """What the run's seconds were spent on. They include those of the run `before` it."""
+    own = devices.describe(device) if processes.count() == 1 else f"{processes.count()} x {devices.describe(device)}"
+    if before is None or not before.train_seconds:
+        return own
+    return before.device if before.device.split(THEN)[-1] == own else before.device + THEN + own
+
+
 def train(job: Job, machine: Machine, checkpoints: Path) -> None:
     """Train, continuing from a checkpoint of this very job under `checkpoints` if there is one."""
     device, network = devices.choose(machine.device), _starting_network(job)
@@ -65,11 +75,10 @@ def train(job: Job, machine: Machine, checkpoints: Path) -> None:
         if isinstance(network, Locator):
             labelling.write(network, job.mix, job.output)
         before = training_of(job.needs["start"].output if "start" in job.needs else jobs.file_of(origin.start_from))
-        hardware = devices.describe(device)
         training = Training(
             steps=progress.step,
             train_seconds=round(progress.seconds + (before.train_seconds if before else 0), 1),
-            device=hardware if processes.count() == 1 else f"{processes.count()} x {hardware}",
+            device=_hardware(device, before),
             commit=origin.commit,
             curves=progress.curves,
             origin=origin,

@@ -9,7 +9,7 @@ from derain_benchmarks.schema import Record
 if TYPE_CHECKING:
     import torch
 
-Decay = Annotated[float, Field(ge=0, lt=1)]
+Fraction = Annotated[float, Field(ge=0, lt=1)]
 
 
 class Recipe(Record):
@@ -20,10 +20,12 @@ class Recipe(Record):
     learning_rate: PositiveFloat = 1e-3  # AdamW's
     muon_rate: PositiveFloat = 5e-3  # for the hidden convolutions, under `muon`
     weight_decay: NonNegativeFloat = 0
-    betas: tuple[Decay, Decay] = (0.9, 0.99)
+    betas: tuple[Fraction, Fraction] = (0.9, 0.99)
     schedule: Literal["linear", "tenths", "constant"] = "linear"
     warm_up: NonNegativeInt = 30  # steps
     clip: PositiveFloat | None = 1  # the gradient's norm
+    turn: bool = False  # Also turn crops upside down, and the photos that get other rain on their side.
+    jitter: Fraction = 0  # Make a stored pair's rain stronger or weaker, by up to this share.
     precision: Literal["auto", "float32"] = "auto"  # `auto` is bfloat16 where the hardware has it
     resident_gb: PositiveFloat = 4  # A mix that is larger than this, decoded, is streamed.
     validations: NonNegativeInt = 8
