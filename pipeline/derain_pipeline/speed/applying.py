@@ -3,13 +3,11 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-import av
 import numpy as np
 import torch
 from PIL import Image
 
 from derain_benchmarks.reports.speed import Comparison
-from derain_models.applying import apply
 from derain_models.loading import shipped
 from derain_pipeline.rain.styles import rain_on
 from derain_pipeline.speed import material
@@ -42,6 +40,10 @@ def _flicker(frames: list[np.ndarray]) -> float:
 
 
 def video(folder: Path, device: torch.device) -> Iterator[Comparison]:
+    import av  # The other groups also run where only torch is installed.
+
+    from derain_models.applying import apply
+
     count, width, height = (600, 1920, 1080) if device.type == "cuda" else (30, 1280, 720)
     frames = [av.VideoFrame.from_ndarray(material.pair(4 * index, width, height)[0]) for index in range(2)]
     with av.open(folder / "clip.mp4", "w") as clip:
