@@ -36,7 +36,8 @@ def label(locator: Locator, pixels: Pixels) -> list[float]:
 def write(locator: Locator, mix: Path, locator_file: Path) -> None:
     """Label the training pairs in `mix`, and store the labels beside the locator's weights."""
     decoded = in_threads(lambda sample: (sample.name, sample.rainy.pixels()), shards.read_split(mix, "train"))
-    labels = {name: label(locator.eval(), pixels) for name, pixels in decoded}
+    with torch.backends.cudnn.flags(enabled=True, benchmark=False):  # Each picture may have a size of its own.
+        labels = {name: label(locator.eval(), pixels) for name, pixels in decoded}
     write_text(locator_file.with_suffix(".labels.json"), json.dumps({"format": 1, "airlight": labels}))
 
 
