@@ -5,8 +5,9 @@ import pytest
 import torch
 from workspaces import edit, every_stage, stage, update
 
-from derain_models import weights
+from derain_models import devices, weights
 from derain_pipeline.errors import PipelineError
+from derain_pipeline.training import fitting
 
 
 def continuing(mix=None, **changes):
@@ -29,6 +30,19 @@ def test_a_continued_run_starts_from_trained_weights_and_states_both_budgets(wor
     assert (recipe["start_from"]["steps"], recipe["steps"]) == (4, 2)
     board = pd.read_csv("reports/quick/leaderboard.csv").set_index("run")
     assert board.start_from["longer"] == "pmg" and board.train_seconds["longer"] >= board.train_seconds["pmg"]
+
+
+def test_a_run_that_continues_on_other_hardware_names_both(workspace, monkeypatch):
+    edit(workspace, continuing())
+    monkeypatch.setattr(devices, "describe", lambda device: "a laptop")
+    stage("prepare_data")
+    stage("train", "pmg")
+    stage("train", "longer")
+    longer = workspace / "weights/runs/longer/seed0.safetensors"
+    assert fitting.training_of(longer).device == "a laptop"
+    monkeypatch.setattr(devices, "describe", lambda device: "a server")
+    stage("train", "longer")
+    assert fitting.training_of(longer).device == "a laptop, then a server"
 
 
 @pytest.mark.parametrize(
