@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pandas as pd
 import pytest
@@ -30,6 +31,19 @@ def test_a_continued_run_starts_from_trained_weights_and_states_both_budgets(wor
     assert (recipe["start_from"]["steps"], recipe["steps"]) == (4, 2)
     board = pd.read_csv("reports/quick/leaderboard.csv").set_index("run")
     assert board.start_from["longer"] == "pmg" and board.train_seconds["longer"] >= board.train_seconds["pmg"]
+
+
+def test_stored_curves_outlive_absent_weights_but_not_their_run(workspace):
+    edit(workspace, continuing(start_from=None))
+    update()
+    summary, curve = workspace / "results/validation.json", workspace / "results/curves/loss/longer.csv"
+    before = summary.read_text(), curve.read_text()
+    shutil.rmtree(workspace / "weights/runs/longer")
+    stage("train", "pmg")
+    assert (summary.read_text(), curve.read_text()) == before
+    edit(workspace, lambda settings: settings["runs"].pop("longer"))
+    stage("train", "pmg")
+    assert list(json.loads(summary.read_text())) == ["pmg"] and not curve.exists()
 
 
 def test_a_run_that_continues_on_other_hardware_names_both(workspace, monkeypatch):

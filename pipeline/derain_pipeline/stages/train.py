@@ -1,5 +1,6 @@
 """Train every run whose weights are missing or were made under other inputs. Runs that are named are trained again."""
 
+import json
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
@@ -15,6 +16,8 @@ from derain_pipeline.training import fitting, jobs, processes
 from derain_pipeline.training.jobs import Job
 
 CURVES = workspace.RESULTS / "curves"
+VALIDATION = workspace.RESULTS / "validation.json"
+PLOTTED = {"loss": ("loss/", "loss"), "validation": ("validation/psnr_y", "psnr_y")}  # each plot's curves and column
 
 
 def _outstanding(settings: Params, wanted: list[Job], again: bool) -> dict[Path, Job]:
@@ -60,21 +63,28 @@ def _curve(training: Training, prefix: str, column: str) -> str:
 
 
 def _summarise(settings: Params) -> None:
-    """What `dvc metrics` and `dvc plots` show: validation scores, never test scores."""
+    """What `dvc metrics` and `dvc plots` show: validation scores, never test scores.
+
+    A run whose weights are not here, as in a fresh clone, keeps what is stored.
+    """
+    stored = json.loads(VALIDATION.read_bytes()) if VALIDATION.exists() else {}
     metrics: dict[str, dict[str, float]] = {}
-    drawn: dict[str, list[str]] = {"loss": [], "validation": []}
     for name, run in settings.trained.items():
         seeds = [each for seed in run.seeds if (each := fitting.training_of(workspace.weights_file(name, seed)))]
+        if not seeds:
+            metrics |= {name: stored[name]} if name in stored else {}
+            continue
         for metric in ("psnr_y", "psnr_rgb"):
             if last := [each.curves[key][-1][1] for each in seeds if (key := f"validation/{metric}") in each.curves]:
                 metrics.setdefault(name, {})[metric] = round(fmean(last), 3)
-        for kind, prefix, column in (("loss", "loss/", "loss"), ("validation", "validation/psnr_y", "psnr_y")):
-            if seeds and any(key.startswith(prefix) for key in seeds[0].curves):
+        for kind, (prefix, column) in PLOTTED.items():
+            if any(key.startswith(prefix) for key in seeds[0].curves):
                 write_text(CURVES / kind / f"{name}.csv", _curve(seeds[0], prefix, column))
-                drawn[kind].append(name)
-    for kind, names in drawn.items():
-        workspace.keep_only(CURVES / kind, names)
-    write_text(workspace.RESULTS / "validation.json", as_json(metrics) + "\n")
+            else:
+                (CURVES / kind / f"{name}.csv").unlink(missing_ok=True)
+    for kind in PLOTTED:
+        workspace.keep_only(CURVES / kind, settings.trained)
+    write_text(VALIDATION, as_json(metrics) + "\n")
 
 
 def run(settings: Params, *names: str, again: bool = True) -> None:
