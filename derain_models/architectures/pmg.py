@@ -1,6 +1,5 @@
 """The physical-model-guided network (Zhu et al., ICME 2020): rainy = background + rain."""
 
-from functools import partial
 from typing import Annotated, Literal
 
 import torch
@@ -11,7 +10,6 @@ from torch.nn import functional
 from derain_models.layers import convolution, starting_at_zero
 from derain_models.network import Batch, Config, Network, Output, centre, uncentre
 from derain_models.resampling import add_nearest, bilinear, halve
-from derain_models.streams import side_by_side
 
 SLOPE = 0.2
 
@@ -161,15 +159,12 @@ class Pmg(Network):
 
     def estimates(self, rainy: Tensor) -> dict[str, Tensor]:
         """The output of each sub-network that this variant has."""
-
-        def estimate(network: EncoderDecoder | None) -> Tensor:
-            return network(centre(rainy)) if network else rainy
-
-        rain, rain_free = side_by_side([partial(estimate, each) for each in (self.rain, self.rain_free)], rainy.device)
-        found = {}
+        image, found = centre(rainy), {}
         if self.rain:
+            rain = self.rain(image)
             found["rain"] = rain.float() * (64 / 255)
         if self.rain_free:
+            rain_free = self.rain_free(image)
             found["rain_free"] = uncentre(rain_free)
         if self.guide:
             both = self.config.networks == "guided_by_both"

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from functools import partial
 from itertools import accumulate, pairwise
 from pathlib import Path
 
@@ -12,7 +11,6 @@ from torch import Tensor
 from derain_benchmarks.data import shards
 from derain_benchmarks.data.samples import Sample
 from derain_models.network import Batch
-from derain_models.streams import side_by_side
 from derain_pipeline.rain.randomness import BatchRandom
 from derain_pipeline.rain.styles import STYLES, to_eight_bits
 from derain_pipeline.training.pool import Pool
@@ -81,10 +79,9 @@ class Sampler:
 
     def _with_fresh_rain(self, batch: Tensors, photos: Tensor, layer: Tensor) -> Tensors:
         draw, bounds = self.rng.spread(), pairwise([0, *accumulate(self.synthetic.values())])
-        rows = {style: (low <= draw) & (draw < high) for style, (low, high) in zip(self.synthetic, bounds, strict=True)}
-        works = [partial(self._fresh_rain, style, photos, layer, chosen) for style, chosen in rows.items()]
-        for chosen, fresh in zip(rows.values(), side_by_side(works, photos.device), strict=True):
-            batch = _replaced(batch, chosen, *fresh)
+        for style, (low, high) in zip(self.synthetic, bounds, strict=True):
+            chosen = (low <= draw) & (draw < high)
+            batch = _replaced(batch, chosen, *self._fresh_rain(style, photos, layer, chosen))
         return batch
 
     def __call__(self) -> Batch:
